@@ -5,7 +5,10 @@
 # %% auto #0
 __all__ = ['second_moment', 'design_potential', 'exact_gain', 'greedy_picks']
 
-# %% ../../nbs/selection/design.ipynb #0098d438
+# %% ../../nbs/selection/design.ipynb #beb397ab
+import itertools
+from collections.abc import Iterator
+
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.linalg import eigh, get_lapack_funcs
@@ -64,8 +67,10 @@ def design_potential(
     """The mean squared uncertainty under the distribution that has this second moment."""
     return float(np.einsum("ij,ji->", moment, inverse))
 
-# %% ../../nbs/selection/design.ipynb #692d01b7
-_CHUNK = 2048  # rows multiplied at a time, so that no second copy of the features is made
+# %% ../../nbs/selection/design.ipynb #665b68c2
+def _chunks(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """Slices small enough to stay in cache, so that no second copy of the features is made."""
+    return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
 
 
 def _root(inverse: np.ndarray, size: int) -> Float[np.ndarray, "feature rank"]:
@@ -73,7 +78,7 @@ def _root(inverse: np.ndarray, size: int) -> Float[np.ndarray, "feature rank"]:
     factor, order, rank, _ = get_lapack_funcs("pstrf")(_checked_square(inverse, size, "inverse"), lower=True)
     return np.tril(factor)[np.argsort(order), : max(rank, 1)]
 
-# %% ../../nbs/selection/design.ipynb #df6d2711
+# %% ../../nbs/selection/design.ipynb #2c19df70
 def _terms(
     features: Float[np.ndarray, "row feature"],
     root: Float[np.ndarray, "feature rank"],
@@ -84,8 +89,7 @@ def _terms(
     if moment is not None:
         spectrum, rotation = eigh(root.T @ moment @ root, driver="evd", check_finite=False)
         root, scales[1] = root @ rotation, spectrum.clip(0)
-    chunks = np.split(features, range(_CHUNK, len(features), _CHUNK))
-    return np.hstack([scales @ np.square(chunk @ root).T for chunk in chunks])
+    return np.hstack([scales @ np.square(chunk @ root).T for chunk in _chunks(features, 2048)])
 
 
 def _gain(numerator: Float[np.ndarray, " row"], variance: Float[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
@@ -103,25 +107,63 @@ def exact_gain(
     variance, numerator = _terms(features, _root(inverse, d), _checked_square(moment, d, "moment"))
     return _gain(numerator, variance)
 
-# %% ../../nbs/selection/design.ipynb #1591367c
+# %% ../../nbs/selection/design.ipynb #d179a347
+_TRUSTED_FALL = 1e-9
+_Run = Iterator[tuple[int, np.ndarray]]  # each pick, with the root that it leaves
+
+
 def _condition(
-    features: Float[np.ndarray, "row feature"],
-    root: Float[np.ndarray, "feature rank"],
-    moment: Float[np.ndarray, "feature feature"] | None,
-    terms: Float[np.ndarray, "2 row"],
-    row: int,
-) -> tuple[Float[np.ndarray, "feature rank"], Float[np.ndarray, "2 row"]]:
-    """The root and the terms once `row` has a label."""
-    z = features[row] @ root
+    root: Float[np.ndarray, "feature rank"], feature: Float[np.ndarray, " feature"]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The root after a label at `feature`, and the vector u."""
+    z = feature @ root
     scale = np.sqrt(1 + z @ z)
     u = root @ z / scale
-    p = q = features @ u
-    if moment is not None:
-        pull = moment @ u
-        q = features @ (2 * (root @ (pull @ root)) - (u @ pull) * u)
-    return root - np.outer(u, z / (1 + scale)), np.maximum(terms - [p * p, p * q], 0)
+    return root - np.outer(u, z / (1 + scale)), u
 
-# %% ../../nbs/selection/design.ipynb #8042a8db
+
+def _run_by_gain(features: np.ndarray, root: np.ndarray, moment: np.ndarray, allowed: np.ndarray) -> _Run:
+    variance, numerator = _terms(features, root, moment)
+    limit = _TRUSTED_FALL * numerator[allowed].max()
+    for turn in itertools.count():
+        gains = np.where(allowed, _gain(numerator, variance), -1)
+        row = int(gains.argmax())
+        if turn and gains[row] < limit:
+            return
+        before, (root, u) = root, _condition(root, features[row])
+        yield row, root
+        pull = moment @ u
+        both = np.column_stack([u, 2 * (before @ (pull @ before)) - (u @ pull) * u])
+        p, q = np.vstack([chunk @ both for chunk in _chunks(features, 256)]).T  # one pass over memory
+        variance, numerator = np.maximum(variance - p * p, 0), numerator - p * q
+
+# %% ../../nbs/selection/design.ipynb #aa653140
+def _run_by_score(features: np.ndarray, root: np.ndarray, relevance: np.ndarray, allowed: np.ndarray) -> _Run:
+    variance = _terms(features, root, None)[0]
+    limit = _TRUSTED_FALL * (relevance * variance)[allowed].max()
+    bounds = np.where(allowed, relevance * _gain(variance, variance), -1)
+    history = np.empty((max(features.shape[1], 64), features.shape[1]))  # the vectors u of this run
+    absorbed = np.zeros(len(features), dtype=np.int64)  # how many of them each row's variance includes
+
+    def refresh(stale: Int[np.ndarray, " some"], turn: int) -> None:
+        for rows in _chunks(stale[absorbed[stale] < turn], 256):
+            first = absorbed[rows].min(initial=turn)
+            p = features[rows] @ history[first:turn].T * (np.arange(first, turn) >= absorbed[rows, None])
+            left = np.maximum(variance[rows] - np.vecdot(p, p), 0)
+            variance[rows], absorbed[rows] = left, turn
+            bounds[rows] = np.where(allowed[rows], relevance[rows] * _gain(left, left), -1)
+
+    for turn in range(len(history)):
+        leaders = np.argpartition(-bounds, min(255, len(bounds) - 1))[:256]
+        refresh(leaders, turn)
+        refresh(np.flatnonzero(bounds >= max(bounds[leaders].max(), 0)), turn)
+        row = int(bounds.argmax())
+        if turn and bounds[row] < limit:
+            return
+        root, history[turn] = _condition(root, features[row])
+        yield row, root
+
+# %% ../../nbs/selection/design.ipynb #1d4bce54
 def greedy_picks(
     features: Float[np.ndarray, "row feature"],
     inverse: Float[np.ndarray, "feature feature"],
@@ -133,23 +175,13 @@ def greedy_picks(
 ) -> Int[np.ndarray, " count"]:
     """The rows to label, in order, each the best given those before it."""
     features, moment, relevance, allowed = _checked_request(features, count, moment, relevance, allowed, repeats)
-    root = _root(inverse, features.shape[1])
-    terms = fresh = _terms(features, root, moment)
-
-    def score(numerator: np.ndarray, variance: np.ndarray) -> Float[np.ndarray, " row"]:
-        return np.where(allowed, relevance * _gain(numerator, variance), -1)
-
-    picks = np.empty(count, dtype=np.int64)
-    for turn in range(count):
-        if turn:
-            root, terms = _condition(features, root, moment, terms, picks[turn - 1])
-        scores = score(terms[1], terms[0])
-        if scores.max() < 1e-9 * score(fresh[1], terms[0]).max():
-            terms = fresh = _terms(features, root, moment)
-            scores = score(terms[1], terms[0])
-        picks[turn] = scores.argmax()
-        allowed[picks[turn]] = repeats
-    return picks
+    root, picks = _root(inverse, features.shape[1]), []
+    run, weighting = (_run_by_score, relevance) if moment is None else (_run_by_gain, moment)
+    while len(picks) < count:
+        for row, conditioned in itertools.islice(run(features, root, weighting, allowed), count - len(picks)):
+            picks.append(row)
+            root, allowed[row] = conditioned, repeats
+    return np.array(picks, dtype=np.int64)
 
 # %% ../../nbs/selection/design.ipynb #70517536
 def _checked_request(
