@@ -1,0 +1,59 @@
+# Needs only make and Python 3.11 or later. Each target installs what it uses into .venv.
+PYTHON ?= python3
+WORKERS ?= 2
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraints constraints.txt
+RECIPE := settings.ini setup.py pyproject.toml constraints.txt
+
+.PHONY: help demo test lab lint export setup constraints
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
+
+demo: .venv/.base ## Learn a policy from a few labels on TwoRooms; options go in ARGS="..."
+	$(BIN)/rlf demo $(ARGS)
+
+# Workers get one thread each, and share what JAX compiles. The size limit makes JAX lock the cache.
+test: export OMP_NUM_THREADS = 1
+test: export OPENBLAS_NUM_THREADS = 1
+test: export MKL_NUM_THREADS = 1
+test: export JAX_COMPILATION_CACHE_DIR ?= $(CURDIR)/.cache/jax
+test: export JAX_COMPILATION_CACHE_MAX_SIZE = 1000000000
+test: export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS = 0.3
+test: export PATH := $(CURDIR)/$(BIN):$(PATH)
+test: .venv/.dev ## Run every notebook, then tests/
+	$(BIN)/nbdev_test nbs --n-workers $(WORKERS) --timing
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --durations 10
+
+lab: export PATH := $(CURDIR)/$(BIN):$(PATH)
+lab: .venv/.dev ## Open the tour in JupyterLab
+	$(BIN)/jupyter lab --ServerApp.root_dir=. nbs/index.ipynb $(ARGS)
+
+lint: .venv/.dev ## Check style, types, and that rlf_nb/ is what the notebooks export
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/ty check --python .venv rlf_nb
+	$(BIN)/python .ci/check_exports.py
+
+export: .venv/.dev ## Format the notebooks and tests, then write rlf_nb/ from the notebooks
+	$(BIN)/ruff format .
+	$(BIN)/nbdev-export
+
+setup: .venv/.dev ## Install the package, its extras and the development tools
+
+constraints: | $(BIN)/uv ## Update the pins after editing settings.ini; ARGS=--upgrade moves them all
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file constraints.txt $(ARGS)
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'rlf_nb needs Python 3.11 or later. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.13' >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/.base: $(RECIPE) | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: $(RECIPE) tests/nbdev_aliases/pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[dev,mujoco,dask]' ./tests/nbdev_aliases
+	@touch .venv/.base $@
