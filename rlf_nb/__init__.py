@@ -10,6 +10,7 @@ __version__ = version("rlf_nb")
 _HOMES = {
     "Transitions": "data.transitions",
     "load": "data.load",
+    "save": "data.save",
     "Study": "study.study",
     "train_iql": "agents.iql",
     "Policy": "agents.policy",

@@ -18,7 +18,7 @@ import numpy as np
 from gymnasium import spaces
 from jaxtyping import Float32
 
-# %% ../../nbs/data/layout.ipynb #f40cb6b8
+# %% ../../nbs/data/layout.ipynb #34eaf453
 class DataError(ValueError):
     """Data that cannot be used as it is; the message says where, and what to do."""
 
@@ -46,6 +46,8 @@ def as_numbers(values: Any, field: str) -> np.ndarray:
     try:
         array = np.asarray(values)
         array = array.astype(np.float64) if array.dtype.kind == "O" else array
+    except DataError:
+        raise
     except (TypeError, ValueError) as error:
         raise DataError(f"{field} is ragged or holds objects; it must be an array of numbers") from error
     if array.dtype.kind not in "biuf":
@@ -185,7 +187,7 @@ def _batch_part(path: tuple[str | int, ...], batches: list[Any], alone: bool) ->
             return Part(path), (int(np.nanmax(states)) + 1,)
     return part, (0,) * part.width
 
-# %% ../../nbs/data/layout.ipynb #2b4ce37a
+# %% ../../nbs/data/layout.ipynb #fa1ef2f0
 @dataclass(frozen=True)
 class Layout:
     """How an observation becomes a flat row, and what the codes in that row stand for."""
@@ -240,6 +242,15 @@ class Layout:
         """Each flat column as the source had it: text for text, and integers for a Discrete space."""
         parts = [(part, index) for part in self.parts for index in range(part.width)]
         return [_readable(*column) for column in zip(rows.T, self.categories, parts, strict=True)]
+
+    def from_readable(self, columns: Sequence[Any]) -> Float32[np.ndarray, "n obs"]:
+        """Flat rows from columns as `readable` gives them."""
+        parts = [(part, index) for part in self.parts for index in range(part.width)]
+        rows = np.empty((len(columns[0]), len(parts)), np.float32)
+        for target, (column, (part, index)) in enumerate(zip(columns, parts, strict=True)):
+            values = encode_text(column, part.labels, part.name) if part.labels else as_numbers(column, part.name)
+            rows[:, target] = values - part.starts[index] if part.starts else values
+        return rows
 
     def name_actions(self, actions: Any) -> Any:
         """Actions as the source had them: by name if they were text, and otherwise unchanged."""

@@ -62,7 +62,7 @@ def _find_header(rows: Sequence[Sequence[Any]], expected: Collection[str]) -> tu
     fit = sum((len(row) == width) + (len(row) > 1 and not _filled(row[width:])) for row in below)
     return (hits[header], fit if width > 1 else 0), header
 
-# %% ../../nbs/data/tables.ipynb #061a2787
+# %% ../../nbs/data/tables.ipynb #3adb9c45
 _SPACE = " \t\r\n\u00a0\u202f\u2009\u200b\ufeff"
 _FORMULA = r"'*[=+\-@]"  # a spreadsheet would run a cell that starts like this
 _UNNAMED = "Unnamed: "
@@ -213,13 +213,19 @@ def _refuse_repeated_names(table: pd.DataFrame) -> None:
         )
 
 
-def as_table(frame: pd.DataFrame) -> pd.DataFrame:
+def _checked_mark(decimal: str | None) -> str | None:
+    if decimal not in (None, ".", ","):
+        raise DataError(f"decimal must be '.' or ',', not {decimal!r}")
+    return decimal
+
+
+def as_table(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFrame:
     """A DataFrame as `read_table` would give it: names as text, a named index as columns, and rows numbered from 0."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     table = (frame.reset_index(levels) if levels else frame).set_axis(pd.RangeIndex(len(frame), name="row"))
     names = ["_".join(filter(None, map(str, name))) if isinstance(name, tuple) else name for name in table.columns]
     table = table.set_axis(_header_names(names) if names else [], axis=1)
-    table.attrs = {}
+    table.attrs = {"decimal": _checked_mark(decimal)}
     _refuse_repeated_names(table)
     return table
 
@@ -236,7 +242,7 @@ def _tidy(table: pd.DataFrame) -> pd.DataFrame:
         repeats = repeats[repeats[name] == name] if len(repeats) else repeats
     return table.drop(repeats.index) if len(repeats) and len(named) > 1 else table
 
-# %% ../../nbs/data/tables.ipynb #3ee3a4cb
+# %% ../../nbs/data/tables.ipynb #56afe34b
 def read_table(
     path: str | os.PathLike[str],
     expected: Collection[str] = (),  # column names that help to find the header; they need not all be there
@@ -248,8 +254,7 @@ def read_table(
     """The file's cells, indexed by line. Text is trimmed, "" where empty, and not converted to numbers."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    if decimal not in (None, ".", ","):
-        raise DataError(f"decimal must be '.' or ',', not {decimal!r}")
+    _checked_mark(decimal)
     if not path.exists():
         raise FileNotFoundError(f"there is no file {path}")
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
