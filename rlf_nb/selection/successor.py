@@ -12,7 +12,7 @@ from scipy.linalg import schur
 
 from .design import _checked_features, _checked_mask, _checked_square, _checked_weights
 
-# %% ../../nbs/selection/successor.ipynb #97db274d
+# %% ../../nbs/selection/successor.ipynb #da172782
 def _stabilised(
     operator: Float[np.ndarray, "feature feature"], discount: float
 ) -> Float[np.ndarray, "feature feature"]:
@@ -22,7 +22,7 @@ def _stabilised(
         block = slice(rows[0], rows[-1] + 1)
         modulus = abs(np.linalg.det(triangle[block, block])) ** (1 / len(rows))
         if 2 * discount * modulus > 1 + discount:
-            change[block, block] = triangle[block, block] * (1 / modulus - 1)
+            change[block, block] = triangle[block, block] * (1 / (modulus * (1 + (modulus - 1) ** 2)) - 1)
     return operator + basis @ change @ basis.T
 
 
