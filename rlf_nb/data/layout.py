@@ -72,7 +72,7 @@ class Part:
     def width(self) -> int:
         return math.prod(self.shape)
 
-# %% ../../nbs/data/layout.ipynb #868ac29a
+# %% ../../nbs/data/layout.ipynb #d0c97366
 def encode_text(values: Any, labels: Sequence[str], field: str) -> np.ndarray:
     """Each value's position among the labels, whatever its letter case and padding."""
     import pandas as pd  # slow to import, and needed only for text
@@ -115,12 +115,14 @@ def _read_part(observation: Any, part: Part) -> tuple[np.ndarray, bool]:
     return (rows - np.array(part.starts) if part.starts else rows), array.shape != part.shape
 
 
-def _refuse_image(name: str, shape: tuple[int, ...], dtype: Any) -> None:
+def _check_shape(name: str, shape: tuple[int, ...], dtype: Any) -> None:
     if len(shape) > 2 or (len(shape) == 2 and dtype == np.uint8 and min(shape) >= 8):
         raise DataError(
             f"{name} looks like an image, of shape {shape}. Observations may be {SUPPORTED}: "
             "embed images as vectors first, or leave them out with `keys`"
         )
+    if math.prod(shape) > MAX_COLUMNS:
+        raise DataError(f"{name} has {math.prod(shape):,} numbers in each row, and the limit is {MAX_COLUMNS:,}")
 
 
 def _leaves(tree: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
@@ -154,7 +156,7 @@ def _space_part(path: tuple[str | int, ...], space: Any) -> tuple[Part, tuple[in
         return replace(part, starts=tuple(np.ravel(space.start).tolist())), tuple(np.ravel(counts).tolist())
     if not isinstance(space, spaces.Box | spaces.MultiBinary):
         raise DataError(f"{part.name} is a {type(space).__name__} space. Observations may be {SUPPORTED}")
-    _refuse_image(part.name, part.shape, space.dtype)
+    _check_shape(part.name, part.shape, space.dtype)
     return part, (0,) * part.width
 
 
@@ -180,8 +182,8 @@ def _batch_part(path: tuple[str | int, ...], batches: list[Any], alone: bool) ->
         return Part(path, labels=labels), (len(labels),)
     first = as_numbers(batches[0], name) if first.dtype.kind not in "biuf" else first
     part = Part(path, tuple(first.shape[1:]))
-    _refuse_image(name, part.shape, first.dtype)
-    if alone and part.width == 1 and first.dtype.kind in "iu" and first.size:
+    _check_shape(name, part.shape, first.dtype)
+    if alone and part.width == 1 and first.dtype.kind in "iu" and len(first):
         states = np.concatenate([as_numbers(batch, name).ravel() for batch in batches])
         if states.min() >= 0 and states.max() < MAX_CATEGORIES:
             return Part(path), (int(np.nanmax(states)) + 1,)
