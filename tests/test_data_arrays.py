@@ -10,9 +10,8 @@ import pytest
 from gymnasium import spaces
 
 import rlf_nb as rlf
-from rlf_nb.data.episodes import DataWarning
-from rlf_nb.data.layout import DataError
-from rlf_nb.data.transitions import MAX_ROWS
+from rlf_nb.data.checks import MAX_ROWS
+from rlf_nb.data.errors import DataError, DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:dropped")
 

@@ -10,8 +10,7 @@ from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
 import rlf_nb as rlf
-from rlf_nb.data.episodes import DataWarning
-from rlf_nb.data.layout import DataError
+from rlf_nb.data.errors import DataError, DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:dropped")
 LINE = spaces.Box(-np.inf, np.inf, (1,), np.float64)

@@ -59,10 +59,9 @@ def test_pendulum_obeys_gymnasium(shared_data):
 def test_cartpole_falls_where_it_is_terminated(shared_data):
     data = rlf.load(shared_data / "cartpole_random.h5")
     assert len(data) == 99_998 and data.episode.max() == 4511 and data.terminated.sum() == 4511
-    assert data.action_space == gym.spaces.Discrete(2)
-    for row, after, _, fell in replay(
-        "CartPole-v1", data, [*range(1000), *range(len(data) - 100, len(data))], np.array
-    ):
+    assert data.action_space == gym.spaces.Discrete(2) and (data.rewards == 1).all()
+    ends = np.flatnonzero(data.terminated)
+    for row, after, _, fell in replay("CartPole-v1", data, [*range(1000), *ends, *ends - 1, len(data) - 1], np.array):
         assert fell == data.terminated[row] == (not data.has_next[row])
         assert fell or np.abs(after - data.next_observations[row]).max() < 1e-5
 

@@ -12,7 +12,8 @@ import pytest
 from gymnasium import spaces
 
 import rlf_nb as rlf
-from rlf_nb.data.layout import DataError, Layout
+from rlf_nb.data.errors import DataError
+from rlf_nb.data.layout import Layout
 
 FIXTURES = Path(__file__).parent / "fixtures"
 NAMES = ["annotated.hdf5", "annotated.parquet", "annotated-v1"]

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['read_frame', 'read_table_log']
 
-# %% ../../nbs/data/frames.ipynb #3765fbb9
+# %% ../../nbs/data/frames.ipynb #c259b6b2
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,281 +15,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
+from pandas.tseries.api import guess_datetime_format
 
-from .episodes import link_steps, number_episodes, read_endings, settle_ends, time_limit_ends, warn
-from .layout import SUPPORTED, DataError, Layout, listing, spelling
-from .roles import RECORD_KEY, USUAL_NAMES, Options, plain_name, read_record, usual_field
-from rlf_nb.data.tables import (
-    checked_numbers,
-    parse_flags,
-    parse_numbers,
-    parse_text,
-    read_numbers,
-    read_table,
-    refuse_cells,
-)
-from .transitions import Transitions, check_size, flat_rows, number_steps
+from .cells import parse_flags, parse_numbers, parse_text, read_numbers, refuse_cells
+from .checks import check_size
+from .columns import blank_rows, read_ids, read_steps
+from .episodes import link_steps, number_episodes, read_endings, settle_ends, time_limit_ends
+from .errors import DataError, listing, spelling, warn
+from .record import RECORD_KEY, read_record
+from .roles import FLAGS, USUAL_NAMES, Options, assign_roles
+from .tables import read_table
+from .transitions import Transitions, number_steps
 
-# %% ../../nbs/data/frames.ipynb #8dab217c
-_NOT_OBSERVED = (
-    r"(.*_)?(id|uuid|notes?|comments?|timestamp|datetime|date)|index|row|unnamed_\d+|(.*_)?(rewards?|returns?)(_.*)?"
-)
-_VECTORS = {
-    "observations": r"(observations?|obs|states?)(_.+|\d+)?",
-    "actions": r"(actions?|acts?)(_.+|\d+)?",
-}
-_ABOUT_ACTIONS = r".*_(prob|probs|probability|logp|log_prob|propensity|mask|cost|name|time|id)"
-_FLAGS = ("terminated", "truncated", "done", "ends", "starts")
-_SINGLE = ("rewards", *_FLAGS, "step", "estimated", "reward_deviation", "has_next")
-
-
-def _assign_roles(table: pd.DataFrame, options: Options) -> dict[str, list[str]]:
-    names = list(table.columns)
-    roles = {role: picked for role in (*USUAL_NAMES, "ids") if (picked := options.pick(role, names)) is not None}
-    _refuse_clashes(roles)
-
-    def free() -> list[str]:
-        return [name for name in names if not any(name in columns for columns in roles.values())]
-
-    for role in ("episode", *_SINGLE):
-        if role not in roles and (name := usual_field(role, free())):
-            roles[role] = [name]
-    if "actions" not in roles:
-        found = _vector_columns("actions", free())
-        roles["actions"] = [name for name in found if not re.fullmatch(_ABOUT_ACTIONS, plain_name(name))] or found
-    if "observations" not in roles:
-        roles["observations"] = _guess_observations(table, [name for name in free() if not _earlier_name(name, names)])
-    for role in ("actions", "observations"):
-        if not roles[role]:
-            raise DataError(f"found no column of {role} among {listing(names)}: name them, as in {role}=['a', 'b']")
-    if "next_observations" not in roles:
-        roles["next_observations"] = _next_columns(roles["observations"], free())
-    return roles | {"ids": roles.get("ids", []) + free()}
-
-# %% ../../nbs/data/frames.ipynb #e960844e
-def _refuse_clashes(roles: Mapping[str, list[str]]) -> None:
-    for role in _SINGLE:
-        if len(roles.get(role, ())) > 1:
-            raise DataError(f"{role} must name one column, not {listing(roles[role])}")
-    owners: dict[str, str] = {}
-    for role in ("rewards", "actions", "next_observations", "observations"):
-        for name in roles.get(role, ()):
-            if owners.setdefault(name, role) != role:
-                raise DataError(f"the column {name!r} is named in both {owners[name]} and {role}")
-
-
-def _vector_columns(role: str, names: Sequence[str]) -> list[str]:
-    found = [name for name in names if re.fullmatch(_VECTORS[role], plain_name(name))]
-    numbered = [re.fullmatch(r"[a-z]+_?(\d+)", plain_name(name)) for name in found]
-    order = {name: int(match[1]) for name, match in zip(found, numbered, strict=True) if match}
-    return sorted(found, key=order.__getitem__) if len(order) == len(found) else found  # obs_2 comes before obs_10
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"^(observations?|obs|states?)(?=$|_|\d)", "obs", plain_name(name)).replace("_", "")
-
-
-def _earlier_name(name: str, names: Sequence[str]) -> str | None:
-    """The column whose next value this one holds, if it is named like `next_x` or `x_next`."""
-    rest, found = re.subn(r"^next_|_next(?=$|_\d+$)", "", plain_name(name), count=1)
-    return next((other for other in names if other != name and _stem(other) == _stem(rest)), None) if found else None
-
-
-def _guess_observations(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
-    plausible = [n for n in names if not re.fullmatch(_NOT_OBSERVED, plain_name(n)) and table[n].dtype.kind not in "mM"]
-    found = _vector_columns("observations", plausible)
-    if len(found) < 2 and not any(plain_name(name).startswith("obs") for name in found):
-        found = plausible  # a lone `state` may be one fact among others
-    unused = [name for name in names if name not in found and (name in plausible or "reward" in plain_name(name))]
-    if unused and found:
-        warn(
-            f"{listing(unused)} will be kept as ids, which no model reads. Name `observations`, "
-            "`rewards` or `ids` to choose"
-        )
-    return found
-
-
-def _next_columns(observations: Sequence[str], names: Sequence[str]) -> list[str]:
-    twins = {earlier: name for name in names if (earlier := _earlier_name(name, observations))}
-    if twins and (lacking := [name for name in observations if name not in twins]):
-        raise DataError(
-            f"there is {listing(twins.values())}, but no next value of {listing(lacking)}. Name the `observations`, "
-            "or pass next_observations=[] to take them from the following row"
-        )
-    return [twins[name] for name in observations if twins]
-
-# %% ../../nbs/data/frames.ipynb #ff7daaa6
-_SAMPLE = 2000
-
-
-def _vectors(table: pd.DataFrame, name: str, needed: np.ndarray) -> np.ndarray | None:
-    """The column as a matrix if its cells are lists of numbers, as in a DataFrame or printed in a CSV file."""
-    first = table[name].iloc[int(needed.argmax())]
-    printed = isinstance(first, str) and re.fullmatch(r"\[[\d\s,.eE+-]+\]", first)
-    if not printed and not isinstance(first, list | tuple | np.ndarray | Mapping):
-        return None
-    try:
-        cells = table[name].to_numpy(object)[needed]
-        rows = [
-            np.asarray(str(cell).strip("[]").replace(",", " ").split() if printed else cell, float) for cell in cells
-        ]
-    except (TypeError, ValueError) as error:
-        raise DataError(f"column {name!r} holds objects; supported are {SUPPORTED}, in a column each") from error
-    check_size(len(table), rows[0].size)
-    bad = np.zeros(len(table), bool)
-    bad[needed] = [row.shape != rows[0].shape or not np.isfinite(row).all() for row in rows]
-    refuse_cells(table, name, bad, f"is not a list of {rows[0].size} finite numbers")
-    matrix = np.zeros((len(table), *rows[0].shape), np.float32)
-    matrix[needed] = rows
-    return matrix
-
-
-def _holds_words(table: pd.DataFrame, name: str) -> bool:
-    cells = table[name]
-    if cells.dtype.kind in "mMc":
-        raise DataError(f"column {name!r} holds {cells.dtype}: convert it to plain numbers, or list it in `ids`")
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        return True
-    sample = table[[name]].iloc[:: max(1, len(table) // _SAMPLE)]
-    values, unread, doubtful = read_numbers(sample, name)
-    if unread.sum() <= (~np.isnan(values) | doubtful).sum():
-        return False
-    words = set(parse_text(sample, name))
-    if len(words) > 20 and (len(words) > 0.9 * len(sample) or all(re.match(r"\W*\d|$", word) for word in words)):
-        refuse_cells(
-            sample,
-            name,
-            unread,
-            "is neither a plain number nor a likely category: remove units, "
-            "or list the column in `ids` or `categorical`",
-        )
-    return True
-
-
-def _read_values(table: pd.DataFrame, name: str, needed: np.ndarray, words: bool) -> np.ndarray:
-    """A column as text, numbers or vectors; a cell that is not needed gets the value of one that is."""
-    if (matrix := _vectors(table, name, needed)) is not None:
-        return matrix
-    if words:
-        values = parse_text(table, name)
-        missing = values == ""
-    else:
-        values = checked_numbers(
-            table, name, read_numbers(table, name), ". If the column holds categories, list it in `categorical`"
-        )
-        missing = np.isnan(values)
-        refuse_cells(table, name, np.abs(values) > np.finfo(np.float32).max, "is too large")
-    refuse_cells(table, name, missing & needed, "is where a value is needed: fill it in, or leave the column out")
-    values = np.where(missing, values[needed.argmax()], values)
-    if words:
-        return values
-    return values.astype(np.int64 if _written_whole(table[name], values) else np.float32)
-
-
-def _written_whole(cells: pd.Series, values: np.ndarray) -> bool:
-    """Whether the source gives integers, as opposed to measurements that happen to be round."""
-    if not ((values == np.floor(values)) & (np.abs(values) < 2**53)).all():
-        return False
-    return cells.dtype.kind != "f" and not cells.iloc[:_SAMPLE].astype(str).str.contains(r"[.,]0*$").any()
-
-
-def _is_boolean(table: pd.DataFrame, name: str) -> bool:
-    return (
-        table[name].dtype.kind == "O"
-        and isinstance(table[name].iloc[0], str)
-        and spelling(table[name].iloc[0]) in ("true", "false")
-        and set(map(spelling, pd.unique(parse_text(table, name)))) <= {"true", "false", ""}
-    )
-
-
-def _read_ids(table: pd.DataFrame, name: str) -> np.ndarray:
-    cells = table[name]
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
-        return cells.to_numpy()
-    if isinstance(cells.iloc[0], list | np.ndarray | dict):
-        return cells.map(str).to_numpy(object)
-    text = parse_text(table, name)
-    whole = re.compile(r"0|-?[1-9]\d{0,17}").fullmatch
-    return text.astype(np.int64) if all(map(whole, pd.unique(text))) else text
-
-
-def _blank(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
-    """The rows in which all these columns are empty."""
-    blank = np.ones(len(table), bool)
-    for name in names:
-        cells = table[name][blank]
-        empty = cells.isna().to_numpy()
-        if isinstance(cells.dtype, pd.StringDtype):
-            empty = empty | cells.isin(["", "NA", "NaN", "nan", "N/A", "#N/A", "null", "NULL"]).to_numpy()
-        elif cells.dtype == object:
-            empty = empty | np.array([isinstance(cell, str) and not cell.strip() for cell in cells], bool)
-        blank[blank] = empty
-    return blank
-
-
-def _read_fields(
-    table: pd.DataFrame, names: Sequence[str], needed: np.ndarray, words: Sequence[bool]
-) -> list[np.ndarray]:
-    if not needed.any():
-        raise DataError(f"the columns {listing(names)} are empty")
-    return [_read_values(table, name, needed, kind) for name, kind in zip(names, words, strict=True)]
-
-
-def _read_steps(
-    table: pd.DataFrame, roles: Mapping[str, list[str]], options: Options, has_next: np.ndarray, final: np.ndarray
-) -> dict[str, Any]:
-    """The observations, next observations and actions, with their layout and names."""
-    names, next_names, action_names = (roles[role] for role in ("observations", "next_observations", "actions"))
-    if next_names and len(next_names) != len(names):
-        raise DataError(f"there are {len(names)} columns of observations, but {len(next_names)} of next observations")
-    chosen, everywhere = options.pick("categorical", table.columns), np.ones(len(table), bool)
-    booleans = [name for name in (*names, *next_names) if name not in (chosen or ()) and _is_boolean(table, name)]
-    table = table.assign(
-        **{name: np.where(_blank(table, [name]), np.nan, parse_flags(table, name)) for name in booleans}
-    )
-
-    def kinds(names: Sequence[str]) -> list[bool]:
-        return [
-            name in (chosen or ())
-            or (_vectors(table.head(1), name, everywhere[:1]) is None and _holds_words(table, name))
-            for name in names
-        ]
-
-    words = kinds(names)
-    batches = [dict(zip(names, _read_fields(table, names, everywhere, words), strict=True))]
-    if next_names:
-        batches.append(dict(zip(names, _read_fields(table, next_names, has_next, words), strict=True)))
-    if chosen is not None and len(names) == 1 and not words[0]:  # the caller's list is complete
-        batches = [{name: values.astype(np.float32) for name, values in batch.items()} for batch in batches]
-    leaves = [Layout.from_batches(*({name: batch[name]} for batch in batches)) for name in names]
-    counts = [
-        count if word or len(names) == 1 else 0
-        for leaf, word in zip(leaves, words, strict=True)
-        for count in leaf.categories
-    ]
-    layout = Layout(tuple(counts), tuple(leaf.parts[0] for leaf in leaves))
-    flat = [flat_rows(layout, batch, "observations") for batch in batches]
-
-    actions = _read_fields(table, action_names, ~final, kinds(action_names))
-    if len(actions) > 1 and any(values.dtype == object for values in actions):
-        raise DataError(
-            f"the actions {listing(action_names)} mix a category with other columns: join them into one column"
-        )
-    vectors = any(values.ndim > 1 for values in actions)
-    return {
-        "observations": flat[0],
-        **({"next_observations": flat[1]} if next_names else {}),
-        "actions": actions[0] if len(actions) == 1 else np.column_stack(actions),
-        "layout": layout,
-        "action_names": None if vectors else action_names,
-    }
-
-# %% ../../nbs/data/frames.ipynb #ee9b23fc
+# %% ../../nbs/data/frames.ipynb #f79670a9
 def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, bool]:
     """Each row's episode, and whether those are the table's own numbers."""
     for name in names:
-        refuse_cells(table, name, _blank(table, [name]), "does not say which episode the row belongs to")
-    columns = [_read_ids(table, name) for name in names]
+        refuse_cells(table, name, blank_rows(table, [name]), "does not say which episode the row belongs to")
+    columns = [read_ids(table, name) for name in names]
     if len(names) == 1:
         values, unread, doubtful = read_numbers(table, names[0])
         if (
@@ -300,16 +44,28 @@ def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarra
     return pd.MultiIndex.from_arrays(columns).factorize()[0] if len(names) > 1 else pd.factorize(columns[0])[0], False
 
 
+def _read_dates(table: pd.DataFrame, name: str) -> np.ndarray:
+    """The rank of each date, if it is the same whether the day or the month comes first."""
+    text = pd.Series(parse_text(table, name))
+    with warnings.catch_warnings(action="ignore"):  # pandas warns when it cannot put the day where it was asked to
+        days_first = [False] if re.match(r"\d{4}", text[0]) else [False, True]
+        forms = ["ISO8601", *filter(None, (guess_datetime_format(text[0], first) for first in days_first))]
+    readings = [pd.to_datetime(text, format=form, utc=True, errors="coerce").rank(method="dense") for form in forms]
+    best = min(readings, key=lambda ranks: ranks.isna().sum())
+    refuse_cells(table, name, best.isna().to_numpy(), "is neither a number nor a date such as 2024-01-31")
+    for ranks in readings:
+        differs = (ranks != best).to_numpy() & ranks.notna().all()
+        refuse_cells(table, name, differs, "could have the day or the month first: write dates like 2024-01-31")
+    return best.to_numpy()
+
+
 def _read_times(table: pd.DataFrame, name: str) -> tuple[np.ndarray, bool]:
     """Numbers that put an episode's rows in order, and whether they are whole numbers that count its steps."""
-    if table[name].dtype.kind in "mM" or re.match(r"\d{4}-\d\d-\d\d", str(table[name].iloc[0])):
-        times = (
-            table[name]
-            if table[name].dtype.kind in "mM"
-            else pd.to_datetime(table[name], format="ISO8601", utc=True, errors="coerce")
-        )
-        refuse_cells(table, name, times.isna().to_numpy(), "is not a date such as 2024-01-31")
-        return times.rank(method="dense").to_numpy(), False
+    refuse_cells(table, name, blank_rows(table, [name]), "does not say which step the row is")
+    if table[name].dtype.kind in "mM":
+        return table[name].rank(method="dense").to_numpy(), False
+    if read_numbers(table.head(20), name)[1].mean() > 0.5:
+        return _read_dates(table, name), False
     values = parse_numbers(table, name, required=True)
     return values, bool(((values == np.floor(values)) & (np.abs(values) < 2**53)).all())
 
@@ -339,7 +95,7 @@ def _gaps(ends: np.ndarray, steps: np.ndarray) -> np.ndarray:
     even = 2 * (strides[~ends[:-1]] == usual).sum() > (~ends[:-1]).sum()
     return np.r_[even & (strides > usual), False] & ~ends
 
-
+# %% ../../nbs/data/frames.ipynb #a55f2095
 def _rows(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
     return {name: _rows(values, rows) if name == "ids" else values[rows] for name, values in columns.items()}
 
@@ -393,7 +149,7 @@ def _link_rows(
 
 
 def _pop_flags(columns: dict[str, Any]) -> dict[str, np.ndarray]:
-    return {role: columns.pop(role) for role in _FLAGS if role in columns}
+    return {role: columns.pop(role) for role in FLAGS if role in columns}
 
 
 def _keep_rows(
@@ -415,17 +171,17 @@ def _keep_rows(
         columns["step"][order] = number_steps(columns["episode"][order])
     return Transitions(terminated=terminated, truncated=truncated, **columns, **settings)
 
-# %% ../../nbs/data/frames.ipynb #c455d956
+# %% ../../nbs/data/frames.ipynb #820bea7e
 def read_frame(table: pd.DataFrame, options: Options, **settings: Any) -> Transitions:
     """Transitions from a table as `read_table` or `as_table` gives it."""
     options.refuse_except({*USUAL_NAMES, "ids", "categorical", "episode_length"}, "a table; name its `observations`")
     if len(table) == 0:
         raise DataError(f"there are no rows below the header {listing(table.columns)}")
-    roles = _assign_roles(table, options)
+    roles = assign_roles(list(table), options, [name for name in table if table[name].dtype.kind in "mM"])
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     columns, times = _read_bookkeeping(table, roles)
     final, has_next = _rows_with_blanks(table, roles, columns)
-    steps = _read_steps(table, roles, options, has_next, final)
+    steps = read_steps(table, roles, options, has_next, final)
     settings = {"layout": steps.pop("layout"), "action_names": steps.pop("action_names")} | settings
     if not roles["next_observations"]:
         return _link_rows(table, roles, options, columns | steps | {"final": final}, times, settings)
@@ -448,11 +204,11 @@ def read_table_log(path: Path, options: Options, reading: Mapping[str, Any], **s
         return _read_saved(table, text, settings)
     return read_frame(table, options, **settings)
 
-# %% ../../nbs/data/frames.ipynb #0d6fb1f4
+# %% ../../nbs/data/frames.ipynb #f3b9e1c1
 def _read_bookkeeping(table: pd.DataFrame, roles: Mapping[str, list[str]]) -> tuple[dict[str, Any], np.ndarray | None]:
     """Rewards, flags, episodes, steps and ids; and what orders an episode's rows, if anything does."""
     one = {role: names[0] for role, names in roles.items() if names}
-    columns: dict[str, Any] = {role: parse_flags(table, one[role]) for role in (*_FLAGS, "estimated") if role in one}
+    columns: dict[str, Any] = {role: parse_flags(table, one[role]) for role in (*FLAGS, "estimated") if role in one}
     columns |= {role: parse_numbers(table, one[role]) for role in ("rewards", "reward_deviation") if role in one}
     ids, times = {name: name for name in roles["ids"]}, None
     if "episode" in one:
@@ -463,7 +219,7 @@ def _read_bookkeeping(table: pd.DataFrame, roles: Mapping[str, list[str]]) -> tu
         columns |= {"step": times.astype(np.int64)} if counts else {}
         ids |= {} if counts else {one["step"]: one["step"]}
     columns["ids"] = {
-        f"{name}_id" if spelling(name) in ("episode", "step") else name: _read_ids(table, name) for name in ids
+        f"{name}_id" if spelling(name) in ("episode", "step") else name: read_ids(table, name) for name in ids
     }
     return columns, times
 
@@ -476,8 +232,8 @@ def _rows_with_blanks(
     if roles["next_observations"]:
         ended = columns.get("terminated", columns.get("done", nowhere))
         stated = parse_flags(table, roles["has_next"][0]) if "has_next" in roles else ~nowhere
-        return nowhere, stated & ~(ended & _blank(table, roles["next_observations"]))
-    final = _blank(table, roles["actions"])
+        return nowhere, stated & ~(ended & blank_rows(table, roles["next_observations"]))
+    final = blank_rows(table, roles["actions"])
     if "rewards" in columns:
         rewarded = final & (np.nan_to_num(columns["rewards"]) != 0)
         refuse_cells(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['locate', 'load']
 
-# %% ../../nbs/data/load.ipynb #73f29575
+# %% ../../nbs/data/load.ipynb #3bd72d44
 import os
 import re
 import sys
@@ -17,8 +17,9 @@ from zipfile import BadZipFile
 import h5py
 from gymnasium import spaces
 
-from .arrays import read_arrays, read_hdf5, read_npz
-from .layout import DataError, listing
+from .array_files import read_hdf5, read_npz
+from .arrays import read_arrays
+from .errors import DataError, listing
 from .roles import Names, Options
 from .transitions import Transitions
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_EPISODES', 'read_minari', 'write_minari']
 
-# %% ../../nbs/data/minari_folders.ipynb #2c188aab
+# %% ../../nbs/data/minari_folders.ipynb #e12f5eb0
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,10 +20,13 @@ from minari.data_collector import EpisodeBuffer
 from minari.dataset._storages import get_minari_storage
 from minari.dataset.minari_storage import MinariStorage
 
-from .episodes import Episode, join_episodes, warn
-from .layout import DataError, Layout, Part, listing
-from .roles import RECORD_KEY, Options, read_record, write_record
-from .transitions import Transitions, check_size
+from .checks import check_size
+from .episodes import Episode, join_episodes
+from .errors import DataError, listing, warn
+from .layout import Layout, Part
+from .record import RECORD_KEY, read_record, write_record
+from .roles import Options
+from .transitions import Transitions
 
 # %% ../../nbs/data/minari_folders.ipynb #49c48337
 def _open(folder: Path, metadata: Mapping[str, Any]) -> MinariStorage:

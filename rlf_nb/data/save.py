@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check_destination', 'save']
 
-# %% ../../nbs/data/save.ipynb #2ec5f916
+# %% ../../nbs/data/save.ipynb #267b53ae
 import os
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,9 @@ from typing import Any
 import h5py
 import numpy as np
 
+from .errors import DataError, spelling
 from .files import check_writable, writing
-from .layout import DataError, spelling
-from .roles import RECORD_KEY, write_record
+from .record import RECORD_KEY, write_record
 from .transitions import Transitions
 
 # %% ../../nbs/data/save.ipynb #5aabc88e
@@ -74,11 +74,11 @@ def _write_parquet(data: Transitions, path: Path) -> None:
     columns, roles = _table(data)
     pq.write_table(pa.table(columns, metadata={RECORD_KEY: write_record(data, columns=roles)}), path)
 
-# %% ../../nbs/data/save.ipynb #388acf46
+# %% ../../nbs/data/save.ipynb #066ae013
 def _write_sheet(data: Transitions, path: Path) -> None:
     import pandas as pd
 
-    from rlf_nb.data.tables import write_table
+    from rlf_nb.data.spreadsheets import write_table
 
     write_table(pd.DataFrame(_table(data)[0]), path)
 
