@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PRINTED', 'Completed', 'Completion', 'complete']
 
-# %% ../../nbs/completion/complete.ipynb #92da43e2
+# %% ../../nbs/completion/complete.ipynb #eee9410c
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,11 +16,12 @@ import numpy as np
 from jaxtyping import Float, Int
 from numpy import ndarray
 
-from .als import Model, effective_weights, fit_als
+from .als import Model, Prior, effective_weights, fit_als
 from .confidence import entry_confidence, global_confidence, held_out_skill
-from .conformal import Calibration, EntryFunction, calibrate, conformal_quantile
+from .conformal import Calibration, EntryFunction, calibrate, conformal_quantile, scale_by_level
 from .entries import Entries, held_out
 from .features import feature_prior
+from .graph import graph_prior
 from .labels import Labels, labelled_entries
 from .sampling import estimate_propensities
 
@@ -120,8 +121,19 @@ def _calibration_weight(
 
     return weight
 
-# %% ../../nbs/completion/complete.ipynb #79da3486
-def _check_choices(propensities: Any, intervals: str, confidence: str) -> None:
+# %% ../../nbs/completion/complete.ipynb #190295e3
+def _calibrated_on(held: Entries, fit: Model, weight: EntryFunction, coverage: float, seed: int) -> Calibration:
+    if len(held) < 2000:
+        return calibrate(held, fit.mean, fit.scale, weight, coverage)
+    spare = held_out(held, _HELD_SHARE / 3, seed)
+    scale = scale_by_level(held.take(spare), fit.mean, fit.scale, coverage)
+    return calibrate(held.take(~spare), fit.mean, scale, weight, coverage)
+
+# %% ../../nbs/completion/complete.ipynb #3d962ed8
+def _check_choices(coverage: float, seed: int | None, propensities: Any, intervals: str, confidence: str) -> None:
+    conformal_quantile(np.empty(0), coverage)  # refuses a bad coverage before the fit, not after it
+    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise ValueError(f"seed must be a whole number from 0 upwards, not {seed!r}.")
     if isinstance(propensities, str) and propensities not in ("estimated", "uniform"):
         raise ValueError(f"propensities must be 'estimated', 'uniform' or each entry's chance, not {propensities!r}.")
     for name, choice in (("intervals", intervals), ("confidence", confidence)):
@@ -140,6 +152,19 @@ def _checked_bounds(bounds: tuple[float | None, float | None] | None, entries: E
     return low, high
 
 
+def _prior(labels: Labels, axis: int, features: Any, graph: Any) -> dict[str, Prior]:
+    name = ("row", "column")[axis]
+    if features is not None and graph is not None:
+        raise ValueError(f"Give {name}_features or {name}_graph, not both.")
+    if graph is not None:
+        return {f"{name}_prior": graph_prior(labels.per_pair(graph, axis, f"{name}_graph"))}
+    return (
+        {}
+        if features is None
+        else {f"{name}_prior": feature_prior(labels.per_line(features, axis, f"{name}_features"))}
+    )
+
+
 def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
     if not start._labels.same(labels):
         raise ValueError(
@@ -152,7 +177,7 @@ def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
             "Keep the seed, or leave start= out."
         )
 
-# %% ../../nbs/completion/complete.ipynb #3b450acc
+# %% ../../nbs/completion/complete.ipynb #dc6f585b
 def complete(
     values: Any,  # an array or DataFrame with NaN where unobserved; or one value for each observation
     rows: Any = None,  # each observation's row, as a position or a label; repeats are welcome
@@ -167,22 +192,22 @@ def complete(
     bounds: tuple[float | None, float | None] | None = None,  # the least and greatest possible values
     row_features: Any = None,  # a line of numbers for each row
     column_features: Any = None,
+    row_graph: Any = None,  # edge weights between rows, dense or sparse
+    column_graph: Any = None,
     intervals: Literal["entry", "global"] = "entry",  # "global": no scaling by the fit's own doubt
     confidence: Literal["entry", "global"] = "entry",  # "global": the paper's formula
     start: Completion | None = None,  # an earlier fit of the same matrix, to refit quickly
-    model: Callable[..., Model] = fit_als,  # or an extension: `fit_robust`, `fit_smooth`
+    model: Callable[..., Model] = fit_als,  # or `fit_robust`, or your own
     **options: Any,  # for `model`; `fit_als` takes rank=, ridge= and biases=
 ) -> Completion:
     """An estimate, a conformal interval and a confidence for every entry of a partly observed matrix."""
-    _check_choices(propensities, intervals, confidence)
+    _check_choices(coverage, seed, propensities, intervals, confidence)
     entries, labels = labelled_entries(values, rows, columns, shape, weights, (row_features, column_features))
     bounds = _checked_bounds(bounds, entries)
     if start:
         _check_start(start, labels, seed)
     seed = start._seed if start else seed or 0
-    for axis, (name, features) in enumerate((("row", row_features), ("column", column_features))):
-        if features is not None:
-            options[f"{name}_prior"] = feature_prior(labels.per_line(features, axis, f"{name}_features"))
+    options |= _prior(labels, 0, row_features, row_graph) | _prior(labels, 1, column_features, column_graph)
 
     kept = held_out(entries, _HELD_SHARE, seed)
     kept &= not kept.all()
@@ -195,9 +220,12 @@ def complete(
         entries, start=start.model if start and start.rank >= calibrated.rank else calibrated, seed=seed, **options
     )
 
-    calibration = calibrate(held, calibrated.mean, calibrated.scale if intervals == "entry" else None, weight, coverage)
+    if intervals == "entry":
+        calibration = _calibrated_on(held, calibrated, weight, coverage, seed)
+    else:
+        calibration = calibrate(held, calibrated.mean, None, weight, coverage)
     errors, naive = held.values - calibrated.mean(held.rows, held.columns), held.values - training.values.mean()
-    reference = float(conformal_quantile(np.abs(naive), coverage, calibration.weights, test_weight=0))
+    reference = float(conformal_quantile(np.abs(naive), coverage, weight(held.rows, held.columns), test_weight=0))
     skill, level = held_out_skill(errors, naive), global_confidence(errors, entries.values, coverage)
 
     def rate(half_width: ndarray) -> ndarray:

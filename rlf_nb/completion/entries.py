@@ -107,7 +107,7 @@ def _check_observations(values: ndarray, rows: ndarray, columns: ndarray, weight
             f"is {weights[bad[0]]}."
         )
 
-# %% ../../nbs/completion/entries.ipynb #4d74dff5
+# %% ../../nbs/completion/entries.ipynb #dde8673c
 def gather(
     values: Any,  # a matrix with NaN where unobserved, or one value for each observation
     rows: Any = None,  # each observation's position
@@ -116,6 +116,11 @@ def gather(
     weights: Any = None,  # shaped like `values`; weight 2 means half the noise variance
 ) -> Entries:
     """The entries that were observed, with repeats merged; NaN values and zero weights are left out."""
+    if sparse.issparse(values):
+        raise ValueError(
+            "A sparse matrix does not say whether its empty cells are zero or unobserved. If they are unobserved, give "
+            "its stored entries: with m = matrix.tocoo(), pass m.data, rows=m.row, columns=m.col, shape=m.shape."
+        )
     values = as_numbers(values, "values")
     weights = np.ones(values.shape) if weights is None else as_numbers(weights, "weights")
     if (rows is None) != (columns is None):

@@ -38,7 +38,7 @@ def _within(numbers: ndarray, name: str, most: float) -> ndarray:
         raise ValueError(f"{name} must be {allowed}, but holds {numbers[bad].flat[0]}.")
     return numbers
 
-# %% ../../nbs/completion/labels.ipynb #0122e63a
+# %% ../../nbs/completion/labels.ipynb #c80673bd
 @dataclass(frozen=True, eq=False)
 class Labels:
     """A matrix's shape, and the labels of its rows and of its columns, where it has them."""
@@ -82,6 +82,13 @@ class Labels:
                 f"{name} is missing or infinite at position {np.argwhere(~np.isfinite(numbers))[0, 0]}. Fill it in."
             )
         return numbers.reshape(len(numbers), -1)
+
+    def per_pair(self, table: Any, axis: int, name: str) -> Any:
+        """A dense or sparse matrix over pairs of rows (axis 0) or of columns (axis 1)."""
+        table, size = self._aligned(self._aligned(table, axis, 0, name), axis, 1, name), self.shape[axis]
+        if np.shape(table) != (size, size):
+            raise ValueError(f"{name} has shape {np.shape(table)}, but the matrix has {size} {_AXES[axis]}s.")
+        return table
 
     def numbers(self, table: Any, name: str) -> Float[ndarray, "..."]:
         """A table's numbers, in the order of these labels."""
