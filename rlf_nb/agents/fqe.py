@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ReturnEstimate', 'OutsideData', 'estimate_return']
 
-# %% ../../nbs/agents/fqe.ipynb #a58af8ca
+# %% ../../nbs/agents/fqe.ipynb #7a5f4f45
 import warnings
 from collections.abc import Callable
 from numbers import Integral
@@ -18,7 +18,8 @@ from scipy import sparse
 from scipy.special import ndtri, stdtrit
 from sklearn.neighbors import NearestNeighbors
 
-from ..data.transitions import Transitions, check_finite
+from ..data.checks import check_finite
+from ..data.transitions import Transitions
 
 # %% ../../nbs/agents/fqe.ipynb #2077e855
 _APART = 1e3

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_rows', 'describe_rows', 'identify', 'find_again']
 
-# %% ../../nbs/study/rows.ipynb #b49049f4
+# %% ../../nbs/study/rows.ipynb #73d6eb9f
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Int64
 
-from ..data.layout import spelling
+from ..data.errors import spelling
 from ..data.transitions import Transitions
 from .store import Identity
 
@@ -86,7 +86,7 @@ def identify(data: Transitions, rows: Any) -> list[Identity]:
     known = np.where(part.has_next, outcomes.astype(object), np.array(None))
     return list(map(Identity, _starts(part).tolist(), known, part.episode.tolist(), part.step.tolist(), ids))
 
-# %% ../../nbs/study/rows.ipynb #2fc78b23
+# %% ../../nbs/study/rows.ipynb #1703335d
 _AGREEMENTS = (("ids", "episode", "step"), ("ids", "step"), ("ids",), ("episode", "step"), ())
 _CHUNK = 100_000
 
@@ -109,7 +109,7 @@ def find_again(data: Transitions, wanted: Mapping[str, Identity]) -> dict[str, t
                     break
     if lost := [known for name, known in wanted.items() if name not in found]:
         raise ValueError(
-            f"The new log lacks {len(lost):,} of the study's {len(wanted):,} transitions, or has other values for them; "
+            f"The new log lacks {len(lost):,} of the study's {len(wanted):,} transitions, or has changed them; "
             f"the first was episode {lost[0].episode}, step {lost[0].step}. Nothing was changed. "
             "It must hold the old rows as they were, read with the same options."
         )
