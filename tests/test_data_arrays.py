@@ -116,6 +116,14 @@ def test_shuffled_and_repeated_rows_with_next_observations(load):
     assert np.flatnonzero(data.continues).tolist() == [4] and data.has_next.all()
 
 
+@pytest.mark.parametrize("extra", [{}, {"episode": EPISODES}])
+@pytest.mark.parametrize("order", [np.arange(10), np.array([9, 1, 4, 2, 6, 0, 5, 3, 8, 7])])
+def test_two_terminal_rows_with_next_observations(load, order, extra):
+    arrays = FORMS["last two rows"] | {"next_observations": OBSERVATIONS + [1, -1]} | extra
+    data = load({name: values[order] for name, values in arrays.items()})
+    assert (data.terminated == TERMINALS[order]).all() and (data.truncated == TIMEOUTS[order]).all()
+
+
 def test_nested_observations(load):
     parts = {"observations/b": OBSERVATIONS[:, 1], "observations/a/x": OBSERVATIONS[:, :1]}
     data = load(without(D4RL, "observations") | parts)

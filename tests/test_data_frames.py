@@ -161,6 +161,16 @@ def test_categories_that_look_alike(load):
     assert caught[0].filename == __file__
 
 
+def test_two_terminal_rows_shuffled(load):
+    frame = NEXT.assign(terminated=[0, 1, 1, 0, 0], episode_terminals=[0, 0, 1, 0, 1])
+    check(load(frame.iloc[[2, 4, 1, 0, 3]]))
+
+
+def test_digits_that_float32_would_lose(load):
+    with pytest.warns(DataWarning, match="'clock' varies too little.*subtract 1700000000"):
+        load(LOG.assign(clock=1_700_000_000 + np.arange(6)))
+
+
 def test_rows_logged_twice(load):
     with pytest.warns(DataWarning, match="2 rows repeat"):
         check(load(LOG.iloc[[0, 1, 1, 2, 2, 3, 4, 5]]))

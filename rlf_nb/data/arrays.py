@@ -115,7 +115,7 @@ def _marked_ends(role: str, marks: Any, field: str, terminal: Bool[np.ndarray, "
             )
     return np.isin(np.arange(1, count + 1), after)
 
-# %% ../../nbs/data/arrays.ipynb #07bfa00d
+# %% ../../nbs/data/arrays.ipynb #c6926a0d
 def _endings(
     arrays: Mapping[str, Any], fields: Mapping[str, str], count: int, options: Options
 ) -> tuple[np.ndarray, np.ndarray, bool]:
@@ -130,17 +130,20 @@ def _endings(
         for role in ("ends", "starts", "lengths")
         if role in arrays
     ]
+    linked = "next_observations" in arrays  # then the rows may be in any order
+    if linked and "ends" in arrays and tree_shape(arrays["ends"])[:1] == (count,):
+        terminated, truncated = settle_ends(terminated, truncated, marks[0], in_order=False)
     if "episode" in arrays:
         episode = arrays["episode"]
         marks.append(np.r_[episode[1:] != episode[:-1], False])
     if "step" in arrays:
         marks.append(np.r_[arrays["step"][1:] <= arrays["step"][:-1], False])
-    if "next_observations" in arrays and ("episode" in arrays or "step" in arrays):
-        marks = []  # the rows may be in any order
+    if linked and ("episode" in arrays or "step" in arrays):
+        marks = []
     terminated, truncated = settle_ends(terminated, truncated, np.any(marks, axis=0) if marks else None)
     if options.episode_length is not None:
         truncated = truncated | (time_limit_ends(terminated | truncated, options.episode_length) & ~terminated)
-    elif "next_observations" not in arrays and not marks and not (terminated | truncated).any():
+    elif not linked and not marks and not (terminated | truncated).any():
         remedy = "give `episode_length`, or name the flags as `terminated` or `truncated`"
         if not flags:
             raise DataError(f"nothing marks the ends of episodes, and there are no next observations: {remedy}")

@@ -98,14 +98,14 @@ def _doubtful_mark_is(mark: str, cells: Any, table: pd.DataFrame) -> str | None:
     usual = "" if table.attrs.get("delimiter") == ";" else "."
     return mark if (marks or table.attrs.get("marks") or usual) == mark else None
 
-# %% ../../nbs/data/cells.ipynb #4e05205d
+# %% ../../nbs/data/cells.ipynb #03e335b7
 def _to_floats(cells: Any) -> Float64[np.ndarray, " n"]:
     return np.array(cells.cast(pa.float64()).fill_null(np.nan))
 
 
 def _plain_spelling(cells: Any) -> Any:
     """The cells without currency signs and digit spacing, and with a leading hyphen for any kind of minus."""
-    if not _matches(cells, r".*[^\w.,+\-].*").any():
+    if not _matches(cells, r".*[^\w.,+\-].*|.+-").any():
         return cells
     gap = "[ '’\u00a0\u202f\u2009]"
     for pattern, replacement in [

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_ids', 'blank_rows', 'read_steps']
 
-# %% ../../nbs/data/columns.ipynb #61ffba14
+# %% ../../nbs/data/columns.ipynb #e85876cf
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,11 +15,11 @@ import pandas as pd
 
 from .cells import checked_numbers, parse_flags, parse_text, read_numbers, refuse_cells
 from .checks import check_size, flat_rows
-from .errors import DataError, listing, spelling
+from .errors import DataError, listing, spelling, warn
 from .layout import SUPPORTED, Layout
 from .roles import Options
 
-# %% ../../nbs/data/columns.ipynb #be84dbc8
+# %% ../../nbs/data/columns.ipynb #9043577d
 _SAMPLE = 2000
 
 
@@ -84,6 +84,8 @@ def _read_values(table: pd.DataFrame, name: str, needed: np.ndarray, words: bool
     values = np.where(missing, values[needed.argmax()], values)
     if words:
         return values
+    if 2**24 < (size := np.abs(values).max()) and 0 < np.ptp(values) < 1e-5 * size:
+        warn(f"column {name!r} varies too little for its size to survive as float32: subtract {values.min():.15g}")
     return values.astype(np.int64 if _written_whole(table[name], values) else np.float32)
 
 

@@ -18,15 +18,16 @@ from .errors import DataError, warn
 from .layout import Layout, as_numbers
 from .transitions import Transitions, number_steps
 
-# %% ../../nbs/data/episodes.ipynb #023cd1c7
+# %% ../../nbs/data/episodes.ipynb #16224208
 def settle_ends(
     terminated: Bool[np.ndarray, " n"],
     truncated: Bool[np.ndarray, " n"],
     marked_ends: Bool[np.ndarray, " n"] | None = None,  # if the log marks the ends of episodes separately
+    in_order: bool = True,  # False if the rows may be shuffled; every end must then be marked
 ) -> tuple[Bool[np.ndarray, " n"], Bool[np.ndarray, " n"]]:
     """The terminated and the truncated steps, such that each episode's end is exactly one of the two."""
     if marked_ends is not None:
-        early = np.r_[terminated[1:], False] & ~marked_ends
+        early = ~marked_ends & (np.r_[terminated[1:], False] if in_order else (terminated & marked_ends).any())
         terminated, truncated = terminated & ~early, truncated | marked_ends
     return terminated, truncated & ~terminated
 

@@ -95,7 +95,7 @@ def _gaps(ends: np.ndarray, steps: np.ndarray) -> np.ndarray:
     even = 2 * (strides[~ends[:-1]] == usual).sum() > (~ends[:-1]).sum()
     return np.r_[even & (strides > usual), False] & ~ends
 
-# %% ../../nbs/data/frames.ipynb #a55f2095
+# %% ../../nbs/data/frames.ipynb #e02c0c70
 def _rows(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
     return {name: _rows(values, rows) if name == "ids" else values[rows] for name, values in columns.items()}
 
@@ -163,7 +163,7 @@ def _keep_rows(
     flags, count = _pop_flags(columns), len(columns["observations"])
     terminated, truncated = read_endings(flags, count, roles.get("done", [""])[0])
     if "ends" in flags:
-        terminated, truncated = settle_ends(terminated, truncated, flags["ends"])
+        terminated, truncated = settle_ends(terminated, truncated, flags["ends"], in_order=False)
     if options.episode_length is not None:
         truncated = truncated | time_limit_ends(terminated | truncated, options.episode_length)
     if times is not None and "step" not in columns and "episode" in columns:
