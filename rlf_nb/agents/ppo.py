@@ -130,13 +130,13 @@ def _update(
     ((network, log_spread, critic), moments), entropies = jax.lax.scan(descend, start, order)
     return _Learner(Actor(encoder, network, log_spread), critic, moments, level, spread), entropies.mean()
 
-# %% ../../nbs/agents/ppo.ipynb #3cf2b520
+# %% ../../nbs/agents/ppo.ipynb #8b013759
 @eqx.filter_jit
 def _new_learner(encoder: Encoder, outputs: int, discrete: bool, hidden: tuple[int, ...], seed: Any) -> _Learner:
     actor_key, critic_key = jax.random.split(jax.random.key(seed))
     network = MLP.create([encoder.width, *hidden, outputs], actor_key, "tanh", final_scale=0.01)
     critic = MLP.create([encoder.width, *hidden, 1], critic_key, "tanh")
-    log_spread = None if discrete else jnp.full(outputs, -0.5, jnp.float32)
+    log_spread = None if discrete else jnp.full(outputs, _FIRST_LOG_SPREAD, jnp.float32)
     zero = jnp.zeros((), jnp.float32)
     trained: Any = network, log_spread, critic
     return _Learner(Actor(encoder, network, log_spread), critic, _ADAM.init(trained), zero, zero)
@@ -160,13 +160,14 @@ class _Moments:
         arrays = self.mean, scale, np.zeros((len(scale), 0))
         return Encoder(*jax.device_put([array.astype(np.float32) for array in arrays]), self.categories)
 
-# %% ../../nbs/agents/ppo.ipynb #c668549e
+# %% ../../nbs/agents/ppo.ipynb #e502ff50
 class Feedback(NamedTuple):
     """A reward source's answer."""
 
     rewards: Float[np.ndarray, " n"] | None  # None: there is nothing to learn from yet
     restart: bool = False  # forget the policy and the critic, and start again
     notes: Mapping[str, float] = {}  # figures for the policy's history
+    keep: float = 1.0  # below 1, the policy is loosened after this update
 
 
 RewardSource = Callable[[Transitions, Policy], Feedback]
@@ -177,7 +178,20 @@ def _as_given(batch: Transitions, policy: Policy) -> Feedback:
         raise ValueError("The environment hid some rewards (NaN), and PPO needs them all. Use train_pamc.")
     return Feedback(batch.rewards)
 
-# %% ../../nbs/agents/ppo.ipynb #56b94cbb
+# %% ../../nbs/agents/ppo.ipynb #c9eb7606
+_FIRST_LOG_SPREAD = -0.5
+
+
+@jax.jit
+def _loosen(actor: Actor, keep: Any) -> Actor:
+    if actor.log_spread is not None:
+        widest = jnp.maximum(actor.log_spread, _FIRST_LOG_SPREAD)
+        return replace(actor, log_spread=jnp.minimum(actor.log_spread - jnp.log(keep) / 2, widest))
+    return eqx.tree_at(
+        lambda old: (old.network.weights[-1], old.network.biases[-1]), actor, replace_fn=lambda x: keep * x
+    )
+
+# %% ../../nbs/agents/ppo.ipynb #07d2793d
 class _Run:
     """The state of one training run."""
 
@@ -209,7 +223,9 @@ class _Run:
             observations, in_units(actions, space), after, rewards, *endings, action_space=space, layout=layout
         )
 
-    def learn(self, batch: Transitions, rewards: Float[np.ndarray, " n"]) -> float:
+    def learn(self, batch: Transitions, rewards: Float[np.ndarray, " n"], keep: float) -> float:
+        if not 0 <= keep <= 1:
+            raise ValueError(f"A reward source's keep must lie between 0 and 1, not {keep}.")
         filled = np.zeros(self.real.shape, np.float32)
         filled[self.real] = rewards
         if not np.isfinite(filled).all():
@@ -220,6 +236,8 @@ class _Run:
         order = np.array(passes, np.int32)[:, : self.size // rows * rows].reshape(-1, rows)
         inputs = self.moments.encoder(), self.steps._replace(rewards=filled), self.real, order, self.rates
         self.learner, entropy = _update(self.learner, *inputs)
+        if keep < 1:
+            self.learner = self.learner._replace(actor=_loosen(self.learner.actor, np.float32(keep)))
         return float(entropy)
 
 
@@ -234,7 +252,7 @@ def _default_settings(layout: Layout, space: gym.Space) -> PPOSettings:
     table = len(layout.categories) == 1 and layout.categories[0] and isinstance(space, gym.spaces.Discrete)
     return TABULAR if table else PPOSettings()
 
-# %% ../../nbs/agents/ppo.ipynb #679a99c3
+# %% ../../nbs/agents/ppo.ipynb #afeb0796
 def train_ppo(
     env: Environment | CompiledEnv,
     steps: int = 200_000,  # at most; rounded down to whole batches
@@ -261,7 +279,7 @@ def train_ppo(
                 if feedback.restart:
                     run.restart()
                 elif feedback.rewards is not None:
-                    row["entropy"] = run.learn(batch, feedback.rewards)
+                    row["entropy"] = run.learn(batch, feedback.rewards, feedback.keep)
                 history.append({**row, **feedback.notes, **(monitor(taken, run.policy()) if monitor else {})})
                 bar.update(len(batch))
     names = dict.fromkeys(name for row in history for name in row)
