@@ -17,8 +17,11 @@ import typer
 
 import rlf_nb
 
-# %% ../../nbs/cli/main.ipynb #2bd7ab2a
-_COMMANDS: dict[str, list[str]] = {}
+# %% ../../nbs/cli/main.ipynb #a3f72c0b
+_COMMANDS = {
+    "Label a log": [f"labelling:{name}" for name in ("ask", "tell", "status", "release", "skip", "extend")],
+    "Use the labels": [f"labelling:{name}" for name in ("annotate", "train", "evaluate")],
+}
 
 # %% ../../nbs/cli/main.ipynb #0635c142
 def _show_version(wanted: bool) -> None:
