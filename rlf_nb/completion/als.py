@@ -43,7 +43,7 @@ def pair_products(left: ndarray, right: ndarray, rows: ndarray, columns: ndarray
         products[part] = np.einsum("nk,nk->n", left[rows[part]], right[columns[part]])
     return products
 
-# %% ../../nbs/completion/als.ipynb #7d630a52
+# %% ../../nbs/completion/als.ipynb #bbbc0b02
 class Model(Protocol):
     """What the intervals need from a fit."""
 
@@ -65,6 +65,7 @@ class Factors:
     unit: float
     residual: float = 1.0  # the variance left unexplained, in squared units
     searched: int = 0  # how many entries there were when more factors were last tried
+    offset: float = 0.0  # added to every fitted value, so that the residuals average zero
 
     @property
     def rank(self) -> int:
@@ -78,9 +79,8 @@ class Factors:
 
     def mean(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
         """The fitted value of each entry."""
-        return self.centre + self.unit * pair_products(
-            self.left.means, self.right.means[:, _partner(self.rank + 2)], rows, columns
-        )
+        products = pair_products(self.left.means, self.right.means[:, _partner(self.rank + 2)], rows, columns)
+        return self.centre + self.offset + self.unit * products
 
     def variance(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
         """The variance of each fitted value that comes from doubt about its row and its column."""
@@ -156,7 +156,7 @@ def _solve_each(matrices: Float[ndarray, "lines k k"], vectors: Float[ndarray, "
         x[p] = (x[p] - np.einsum("jn,jn->n", lower[p + 1 :, p], x[p + 1 :])) / lower[p, p]
     return x.T
 
-# %% ../../nbs/completion/als.ipynb #f5ad391b
+# %% ../../nbs/completion/als.ipynb #4083f4f8
 def _fit_plain(fit: Factors, entries: Entries, ridge: float, biases: bool, sweeps: int) -> Factors:
     values = (entries.values - fit.centre) / fit.unit
     data, total = _both_ways(entries, entries.weights, values), entries.weights @ values**2
@@ -177,7 +177,7 @@ def _fit_plain(fit: Factors, entries: Entries, ridge: float, biases: bool, sweep
         Side(own, _bordered(residual * np.linalg.inv(gram[:, 1:, 1:] + penalty)), np.ones(len(own)))
         for own, gram in zip(means, grams, strict=True)
     )
-    return replace(fit, left=left, right=right, residual=residual)
+    return replace(fit, left=left, right=right, residual=residual, offset=0.0)
 
 # %% ../../nbs/completion/als.ipynb #04cdc365
 def _blank(entries: Entries, biases: bool) -> Factors:
@@ -253,6 +253,12 @@ def _respread(side: Side, errors: Float[ndarray, " lines"], counts: Int[ndarray,
     errors = np.maximum(errors, 0) * side.spreads + 1e-300
     return side._replace(spreads=np.sqrt((errors * (counts.sum() / errors.sum()) + 10) / (counts + 10)))
 
+# %% ../../nbs/completion/als.ipynb #c0f8f1e6
+def _unbiased(fit: Factors, entries: Entries) -> Factors:
+    errors = entries.values - fit.mean(entries.rows, entries.columns)
+    shift = np.average(errors, weights=effective_weights(entries, fit.noise**2))
+    return replace(fit, offset=fit.offset + float(shift))
+
 # %% ../../nbs/completion/als.ipynb #64b5b199
 def _prune(sides: list[Side], counts: list[ndarray], threshold: float) -> tuple[list[Side], Float[ndarray, " rank"]]:
     """The same matrix in centred, balanced, uncorrelated factors, without those whose support is under `threshold`."""
@@ -273,7 +279,7 @@ def _prune(sides: list[Side], counts: list[ndarray], threshold: float) -> tuple[
         turned.append(Side(side.means @ change.T, change @ side.covariances @ change.T, side.spreads))
     return turned, support[kept]
 
-# %% ../../nbs/completion/als.ipynb #61a402dd
+# %% ../../nbs/completion/als.ipynb #928ea7c2
 def _settle(
     fit: Factors, entries: Entries, priors: tuple[Prior, Prior], sweeps: int, threshold: float, cooled: int = 0
 ) -> Factors:
@@ -301,7 +307,7 @@ def _settle(
             previous, progress = progress, np.r_[np.log(residual) / 3, support]
             if sweep > cooled and len(previous) == len(progress) and np.abs(progress - previous).max() < 0.004:
                 break
-    return replace(fit, left=sides[0], right=sides[1], residual=float(residual))
+    return _unbiased(replace(fit, left=sides[0], right=sides[1], residual=float(residual)), entries)
 
 # %% ../../nbs/completion/als.ipynb #9ceedffa
 def _check_settings(rank: int | None, ridge: float | None, biases: bool, priors: tuple, sweeps: int | None) -> None:

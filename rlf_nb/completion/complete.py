@@ -177,7 +177,7 @@ def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
             "Keep the seed, or leave start= out."
         )
 
-# %% ../../nbs/completion/complete.ipynb #dc6f585b
+# %% ../../nbs/completion/complete.ipynb #2a4d5912
 def complete(
     values: Any,  # an array or DataFrame with NaN where unobserved; or one value for each observation
     rows: Any = None,  # each observation's row, as a position or a label; repeats are welcome
@@ -216,6 +216,10 @@ def complete(
         start = None  # it may have been fitted to entries that are now held out
     weight = _calibration_weight(propensities, target, entries, training, labels)
     calibrated = model(training, start=start and start._calibrated, seed=seed, **options)
+    errors, naive = held.values - calibrated.mean(held.rows, held.columns), held.values - training.values.mean()
+    skill, level = held_out_skill(errors, naive), global_confidence(errors, entries.values, coverage)
+    if skill < -0.02 and model is fit_als and options.get("rank") is options.get("ridge") is None:
+        options["rank"] = 0
     final = model(
         entries, start=start.model if start and start.rank >= calibrated.rank else calibrated, seed=seed, **options
     )
@@ -224,9 +228,7 @@ def complete(
         calibration = _calibrated_on(held, calibrated, weight, coverage, seed)
     else:
         calibration = calibrate(held, calibrated.mean, None, weight, coverage)
-    errors, naive = held.values - calibrated.mean(held.rows, held.columns), held.values - training.values.mean()
     reference = float(conformal_quantile(np.abs(naive), coverage, weight(held.rows, held.columns), test_weight=0))
-    skill, level = held_out_skill(errors, naive), global_confidence(errors, entries.values, coverage)
 
     def rate(half_width: ndarray) -> ndarray:
         return (
