@@ -66,10 +66,15 @@ FORMS = {
     "interleaved, no step": LOG.iloc[[0, 3, 1, 4, 2, 5]].drop(columns="step"),
     "no episode": LOG.drop(columns="episode"),
     "named episodes": LOG.assign(episode=list("bbbaaa")),
+    "episodes that look alike": LOG.assign(episode=["A Lee", "A\u00a0Lee", "A  Lee", "Zo\u00eb", "Zoe\u0308", "Zo\u00eb"]),
     "dates": LOG.assign(step=[f"2024-01-{day:02}" for day in (1, 9, 30, 2, 3, 7)]).iloc[::-1],
     "day first": LOG.assign(step=["9.1.2024", "30.1.2024", "1.2.2024", "2.3.2024", "1.4.2024", "7.4.2024"]).iloc[::-1],
     "month first": LOG.assign(step=["1/9/2024", "1/30/2024", "2/1/2024", "3/2/2024", "4/1/2024", "4/7/2024"])[::-1],
     "month names": LOG.assign(step=[f"1 {month} 2024" for month in ("Jan", "Feb", "Apr", "May", "Jun", "Jul")])[::-1],
+    "short years": LOG.assign(step=["30.12.23", "01.02.24", "02.02.24"] * 2)[::-1],
+    "afternoons": LOG.assign(step=[f"1/13/2024 {time}" for time in ("8:00 AM", "12:30 PM", "1:00 PM")] * 2)[::-1],
+    "dates as numbers": LOG.assign(step=[20240130, 20240131, 20240201, 20240301, 20240302, 20240303])[::-1],
+    "a column of dates": LOG.drop(columns="step").assign(seen=pd.to_datetime(["2024-01-01", "2024-01-05", None] * 2)),
     "remarks": LOG.assign(Remarks=["", "odd", "", "", "", ""]),
     "other names": LOG.rename(
         columns={"episode": "Episode ID", "reward": "Reward (EUR)", "terminated": "DONE", "step": "t"}
@@ -161,6 +166,27 @@ def test_categories_that_look_alike(load):
     assert caught[0].filename == __file__
 
 
+@pytest.mark.parametrize("twin", ["ab", "aB."])
+def test_episode_names_that_nearly_match_stay_apart(load, twin):
+    with pytest.warns(DataWarning, match=f"column 'episode' has 'aB', '{twin}', which count as separate episodes"):
+        assert check(load(LOG.assign(episode=["aB"] * 3 + [twin] * 3))).episode.tolist() == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "name, times",
+    [
+        ("seen", pd.date_range("2024-01-30", periods=6)),
+        ("seen", [f"{day}/01/2024" for day in range(10, 16)]),
+        ("timestamp", 1_700_000_000 + np.arange(6)),
+    ],
+)
+def test_newest_first_is_pointed_out(load, name, times):
+    frame = LOG.drop(columns="step").assign(**{name: times})[::-1]
+    with pytest.warns(DataWarning, match=f"goes back in time after (row|line) .*pass step='{name}'"):
+        load(frame)
+    check(load(frame, step=name))
+
+
 def test_two_terminal_rows_shuffled(load):
     frame = NEXT.assign(terminated=[0, 1, 1, 0, 0], episode_terminals=[0, 0, 1, 0, 1])
     check(load(frame.iloc[[2, 4, 1, 0, 3]]))
@@ -190,6 +216,7 @@ def test_rows_logged_twice(load):
         (LOG.assign(step=[0, 1, 1, 0, 1, 2]), "a step that this episode already has"),
         (LOG.assign(step=["1/2/2024", "2/1/2024", "3/3/2024"] * 2), "'1/2/2024' could have the day or the month first"),
         (LOG.assign(step=["2024-01-01", "soon", "2024-01-03"] * 2), "'soon' is neither a number nor a date"),
+        (LOG.assign(step=["22:00", "23:00", "01:00"] * 2), "'22:00' is neither a number nor a date"),
         (LOG.assign(step=[0, None, 2] * 2), "does not say which step"),
         (LOG.assign(terminated=[0, 0, 2, 0, 0, 0]), "'2' is not a flag"),
         (LOG.drop(columns=["episode", "step", "terminated"]), "name the `episode` column"),

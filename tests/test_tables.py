@@ -2,6 +2,7 @@
 
 import gzip
 import tracemalloc
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -27,6 +28,7 @@ SAVED = {
     "no last newline": CLEAN.rstrip(),
     "other case": CLEAN.replace("id,note,reward", "ID,Note,REWARD"),
     "padded": CLEAN.replace(",", " ,\u00a0 "),
+    "padded with NUL": CLEAN.replace(",", "\0\0,"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "title": "Labels for week 12\n" + CLEAN,
     "padded title": "Labels,,\nExported:,2024-01-31,\n,,\n" + CLEAN,
@@ -136,6 +138,7 @@ def test_numbers(read, cells, values):
         ("id,x,y\n1,0.5,2\n2,0.", "line 3: it stops after 2 of 3 cells"),
         ('id,x\n1,0.5\n2,"1', "line 3: a quote is opened and never closed"),
         ("id,x,x\n1,2,3\n", "more than one column named 'x'"),
+        ("1,0.5,1\n2,0.5,0\n", "is the header missing"),
         ("id,y\n1,2\n", "no column 'x'; its columns are 'id', 'y'"),
         ("\n,,\n", "is empty"),
         ("", "is empty"),
@@ -217,3 +220,12 @@ def test_too_many_parquet_rows_are_refused_before_reading(tmp_path, monkeypatch)
     monkeypatch.setattr(pq.ParquetDataset, "read", lambda *_: pytest.fail("the file was read"))
     with pytest.raises(DataError, match="the limit is 20,000,000"):
         read_table(tmp_path / "huge.parquet")
+
+
+def test_too_large_a_workbook_is_refused_before_unpacking(tmp_path):
+    write_table(pd.DataFrame({"x": [1]}), tmp_path / "huge.xlsx")
+    with zipfile.ZipFile(tmp_path / "huge.xlsx", "a") as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", "")
+        archive.getinfo("xl/worksheets/sheet2.xml").file_size = 10**9
+    with pytest.raises(DataError, match="huge.xlsx unpacks to 1,000,0.*the limit is 1,000,000,000: save it as .csv"):
+        read_table(tmp_path / "huge.xlsx")

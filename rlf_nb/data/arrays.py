@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['tree_paths', 'tree_shape', 'read_arrays']
 
-# %% ../../nbs/data/arrays.ipynb #ed34018e
+# %% ../../nbs/data/arrays.ipynb #a018adfd
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -29,7 +29,7 @@ from .layout import Layout, as_numbers
 from .roles import USUAL_NAMES, Options, usual_field
 from .transitions import Transitions
 
-# %% ../../nbs/data/arrays.ipynb #4d2835be
+# %% ../../nbs/data/arrays.ipynb #10e773ca
 def _nested(flat: Mapping[Any, Any]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for path, value in flat.items():

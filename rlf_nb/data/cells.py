@@ -21,8 +21,8 @@ from jaxtyping import Bool, Float64
 
 from .errors import DataError, listing, spelling
 
-# %% ../../nbs/data/cells.ipynb #20daea3d
-SPACE = " \t\r\n\u00a0\u202f\u2009\u200b\ufeff"
+# %% ../../nbs/data/cells.ipynb #71f0456a
+SPACE = " \t\r\n\u00a0\u202f\u2009\u200b\ufeff\0"  # fixed-width exports pad with NUL
 TEXT = pd.StringDtype("pyarrow")
 _arrow: Any = pc  # its functions are generated at import, so a type checker cannot see them
 

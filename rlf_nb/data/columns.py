@@ -19,7 +19,7 @@ from .errors import DataError, listing, spelling, warn
 from .layout import SUPPORTED, Layout
 from .roles import Options
 
-# %% ../../nbs/data/columns.ipynb #9043577d
+# %% ../../nbs/data/columns.ipynb #633c5dfc
 _SAMPLE = 2000
 
 
@@ -84,7 +84,7 @@ def _read_values(table: pd.DataFrame, name: str, needed: np.ndarray, words: bool
     values = np.where(missing, values[needed.argmax()], values)
     if words:
         return values
-    if 2**24 < (size := np.abs(values).max()) and 0 < np.ptp(values) < 1e-5 * size:
+    if (size := np.abs(values).max()) > 2**24 and 0 < np.ptp(values) < 1e-5 * size:
         warn(f"column {name!r} varies too little for its size to survive as float32: subtract {values.min():.15g}")
     return values.astype(np.int64 if _written_whole(table[name], values) else np.float32)
 

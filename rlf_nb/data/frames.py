@@ -5,9 +5,7 @@
 # %% auto #0
 __all__ = ['read_frame', 'read_table_log']
 
-# %% ../../nbs/data/frames.ipynb #c259b6b2
-import re
-import warnings
+# %% ../../nbs/data/frames.ipynb #63978c1b
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,19 +13,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
-from pandas.tseries.api import guess_datetime_format
 
-from .cells import parse_flags, parse_numbers, parse_text, read_numbers, refuse_cells
+from .cells import parse_flags, parse_numbers, read_numbers, refuse_cells
 from .checks import check_size
 from .columns import blank_rows, read_ids, read_steps
+from .dates import goes_back, holds_dates, rank_dates
 from .episodes import link_steps, number_episodes, read_endings, settle_ends, time_limit_ends
-from .errors import DataError, listing, spelling, warn
+from .errors import DataError, appearance, listing, spelling, warn
 from .record import RECORD_KEY, read_record
-from .roles import FLAGS, USUAL_NAMES, Options, assign_roles
+from .roles import FLAGS, USUAL_NAMES, Options, assign_roles, plain_name
 from .tables import read_table
 from .transitions import Transitions, number_steps
 
-# %% ../../nbs/data/frames.ipynb #f79670a9
+# %% ../../nbs/data/frames.ipynb #58ced857
+def _episode_codes(values: np.ndarray, name: str) -> np.ndarray:
+    """Numbers for one column's names. Letter case counts, because generated ids often differ in nothing else."""
+    codes, distinct = pd.factorize(values)
+    if values.dtype != object:
+        return codes
+    merged, names = pd.factorize(np.array([appearance(value) for value in distinct], object))
+    alike = pd.Series([text.casefold().rstrip(".,;") for text in names])
+    if (twins := alike.duplicated()).any():
+        warn(
+            f"column {name!r} has {listing(names[alike == alike[twins].iloc[0]])}, which count as separate episodes. "
+            "If they are one, spell them alike"
+        )
+    return merged[codes]
+
+
 def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, bool]:
     """Each row's episode, and whether those are the table's own numbers."""
     for name in names:
@@ -41,31 +54,15 @@ def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarra
             and len(pd.unique(values)) == len(pd.unique(columns[0]))
         ):
             return values.astype(np.int64), True
-    return pd.MultiIndex.from_arrays(columns).factorize()[0] if len(names) > 1 else pd.factorize(columns[0])[0], False
-
-
-def _read_dates(table: pd.DataFrame, name: str) -> np.ndarray:
-    """The rank of each date, if it is the same whether the day or the month comes first."""
-    text = pd.Series(parse_text(table, name))
-    with warnings.catch_warnings(action="ignore"):  # pandas warns when it cannot put the day where it was asked to
-        days_first = [False] if re.match(r"\d{4}", text[0]) else [False, True]
-        forms = ["ISO8601", *filter(None, (guess_datetime_format(text[0], first) for first in days_first))]
-    readings = [pd.to_datetime(text, format=form, utc=True, errors="coerce").rank(method="dense") for form in forms]
-    best = min(readings, key=lambda ranks: ranks.isna().sum())
-    refuse_cells(table, name, best.isna().to_numpy(), "is neither a number nor a date such as 2024-01-31")
-    for ranks in readings:
-        differs = (ranks != best).to_numpy() & ranks.notna().all()
-        refuse_cells(table, name, differs, "could have the day or the month first: write dates like 2024-01-31")
-    return best.to_numpy()
+    codes = [_episode_codes(values, name) for values, name in zip(columns, names, strict=True)]
+    return pd.MultiIndex.from_arrays(codes).factorize()[0] if len(names) > 1 else codes[0], False
 
 
 def _read_times(table: pd.DataFrame, name: str) -> tuple[np.ndarray, bool]:
     """Numbers that put an episode's rows in order, and whether they are whole numbers that count its steps."""
     refuse_cells(table, name, blank_rows(table, [name]), "does not say which step the row is")
-    if table[name].dtype.kind in "mM":
-        return table[name].rank(method="dense").to_numpy(), False
-    if read_numbers(table.head(20), name)[1].mean() > 0.5:
-        return _read_dates(table, name), False
+    if holds_dates(table[name], compact=True) or read_numbers(table.head(20), name)[1].mean() > 0.5:
+        return rank_dates(table, name), False
     values = parse_numbers(table, name, required=True)
     return values, bool(((values == np.floor(values)) & (np.abs(values) < 2**53)).all())
 
@@ -95,7 +92,18 @@ def _gaps(ends: np.ndarray, steps: np.ndarray) -> np.ndarray:
     even = 2 * (strides[~ends[:-1]] == usual).sum() > (~ends[:-1]).sum()
     return np.r_[even & (strides > usual), False] & ~ends
 
-# %% ../../nbs/data/frames.ipynb #e02c0c70
+# %% ../../nbs/data/frames.ipynb #a12b7b62
+def _warn_if_backwards(rows: pd.DataFrame, ids: Sequence[str], ends: np.ndarray) -> None:
+    for name in ids:
+        timed = plain_name(name) in ("timestamp", "datetime", "date") or holds_dates(rows[name])
+        if timed and (back := goes_back(rows, name) & ~ends).any():
+            warn(
+                f"the rows are taken in their order, but {name!r} goes back in time after {rows.index.name} "
+                f"{rows.index[back.argmax()]}. To sort by it, pass step={name!r}"
+            )
+            return
+
+# %% ../../nbs/data/frames.ipynb #a56405e4
 def _rows(columns: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
     return {name: _rows(values, rows) if name == "ids" else values[rows] for name, values in columns.items()}
 
@@ -142,6 +150,8 @@ def _link_rows(
     refuse_cells(
         table, roles["actions"][0], misplaced, "is where an action is needed: only an episode's last row may lack one"
     )
+    if times is None:
+        _warn_if_backwards(table.iloc[order[:10_000]], roles["ids"], (terminated | truncated)[:10_000])
     columns.setdefault("episode", number_episodes(terminated | truncated))
     if "step" in columns:
         truncated |= _gaps(terminated | truncated, columns["step"].astype(np.float64))
@@ -171,13 +181,15 @@ def _keep_rows(
         columns["step"][order] = number_steps(columns["episode"][order])
     return Transitions(terminated=terminated, truncated=truncated, **columns, **settings)
 
-# %% ../../nbs/data/frames.ipynb #820bea7e
+# %% ../../nbs/data/frames.ipynb #a9f6ffa4
 def read_frame(table: pd.DataFrame, options: Options, **settings: Any) -> Transitions:
     """Transitions from a table as `read_table` or `as_table` gives it."""
     options.refuse_except({*USUAL_NAMES, "ids", "categorical", "episode_length"}, "a table; name its `observations`")
     if len(table) == 0:
         raise DataError(f"there are no rows below the header {listing(table.columns)}")
-    roles = assign_roles(list(table), options, [name for name in table if table[name].dtype.kind in "mM"])
+    categorical = options.pick("categorical", table.columns) or ()
+    dates = [name for name in table if name not in categorical and holds_dates(table[name])]
+    roles = assign_roles(list(table), options, dates)
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     columns, times = _read_bookkeeping(table, roles)
     final, has_next = _rows_with_blanks(table, roles, columns)
