@@ -82,6 +82,15 @@ def test_fixtures_of_format_1(name):
     assert_same(rlf.load(FIXTURES / name), shop())
 
 
+@pytest.mark.parametrize("name", ["annotated.csv", "annotated.xlsx"])
+def test_fixtures_of_the_tables_for_people(name):
+    data = rlf.load(FIXTURES / name)
+    fields = ("observations", "actions", "next_observations", "rewards", "estimated", "reward_deviation")
+    for field in (*fields, "terminated", "has_next", "episode", "step", "observation_names"):
+        np.testing.assert_array_equal(getattr(data, field), getattr(shop(), field), field)
+    assert data.ids["shop_id"].tolist() == ["007", "007", "007", "Zoë"] and int(data.ids["till/id"][3]) == 2**60
+
+
 def test_minari_finds_the_episodes(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     rlf.save(shop().take([2, 3, 0, 1]), tmp_path / "shop-v0")
