@@ -40,7 +40,7 @@ def potential_curve(
         curve.append(design_potential(model.inverse, moment))
     return np.array(curve)
 
-# %% ../../nbs/theory/diagnostics.ipynb #252a39b6
+# %% ../../nbs/theory/diagnostics.ipynb #8098a0b9
 class LabelPlan(NamedTuple):
     """How many more labels reach a target, the rows to spend them on, and the potential that they leave."""
 
@@ -57,7 +57,7 @@ def labels_needed(
     ridge: float = 1.0,
     limit: int = 10_000,  # give up beyond this many new labels
 ) -> LabelPlan:
-    """The shortest run of exact-gain picks, each row at most once, that brings the design potential down to `target`."""
+    """The shortest run of exact-gain picks, each row at most once, that brings the potential down to `target`."""
     features = _checked_features(features)
     rows = known = _checked_rows(labelled, len(features))
     moment, free = second_moment(features, weights), np.isin(np.arange(len(features)), known, invert=True)
