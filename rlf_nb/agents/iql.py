@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PRESETS', 'Settings', 'train_iql', 'action_values']
 
-# %% ../../nbs/agents/iql.ipynb #501dcd2b
+# %% ../../nbs/agents/iql.ipynb #8cb3016d
 import hashlib
 import os
 from dataclasses import asdict, dataclass, fields, replace
@@ -17,7 +17,7 @@ import numpy as np
 from gymnasium import spaces
 from jaxtyping import Float, Int
 
-from .critic import Critic, actor_loss, critic_loss, imitation_weights, judge, new_critic
+from .critic import Critic, Problem, actor_loss, critic_loss, imitation_weights, judge, new_critic
 from .moves import Moves, logged_moves
 from .policy import Policy
 from .rehearsal import rehearse
@@ -77,7 +77,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
         raise TypeError(f"IQL has no setting {min(unknown)!r}. It has {', '.join(names)}.")
     return replace(PRESETS[preset] if preset else Settings(), **{k: v for k, v in given.items() if v is not None})
 
-# %% ../../nbs/agents/iql.ipynb #36e31add
+# %% ../../nbs/agents/iql.ipynb #b7e81aa1
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
 
 
@@ -108,7 +108,8 @@ class _Training:
         if imagined is not None:
             self.moves = Moves(*map(np.concatenate, zip(self.moves, imagined, strict=True)))
         self.q_networks = int(imagined is None) if settings.q_networks is None else settings.q_networks
-        space = data.action_space
+        space, bounds = data.action_space, np.r_[self.moves.rewards / (1 - self.moves.carry), 0.0]
+        self.problem = Problem(self.encoder, settings.expectile, float(bounds.min()), float(bounds.max()))
         self.outputs = int(space.n) if isinstance(space, spaces.Discrete) else data.actions.shape[1]
 
     def descend(
@@ -131,9 +132,9 @@ class _Training:
             encoder.width, self.outputs, self.data.discrete, tuple(settings.hidden), self.q_networks, key
         )
         rates = _rates(settings.rate, settings.steps, settings.anneal)
-        largest = 10 * (1 + np.abs(self.data.rewards).max() / (1 - self.discount))
-        fixed, limit = (encoder, settings.expectile), np.array([largest**2, largest**2, largest])
-        return self.descend(run, "critic", critic_loss, critic, fixed, self.moves, rates, limit=limit)
+        largest = 2 * (1 + self.problem.most - self.problem.least)
+        limit = np.array([largest**2, largest**2, largest])
+        return self.descend(run, "critic", critic_loss, critic, self.problem, self.moves, rates, limit=limit)
 
     def actor(self, run: Run, weights: Float[np.ndarray, " move"]) -> tuple[MLP, np.ndarray]:
         settings, table = self.settings, (self.moves.before, self.moves.actions)
@@ -144,7 +145,7 @@ class _Training:
     def judged(self, critic: Critic, moves: Moves) -> Float[np.ndarray, "2 move"]:
         count = len(moves.carry)
         chunks = np.resize(np.arange(count), (-(-count // 4096), 4096))
-        parts = [judge(critic, self.encoder, Moves(*(column[rows] for column in moves))) for rows in chunks]
+        parts = [judge(critic, self.problem, Moves(*(column[rows] for column in moves))) for rows in chunks]
         return np.hstack([np.array(part) for part in parts])[:, :count]
 
 

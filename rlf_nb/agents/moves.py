@@ -16,7 +16,7 @@ from .policy import action_frame
 from ..data.pace import last_rows, run_ends
 from ..data.transitions import Transitions
 
-# %% ../../nbs/agents/moves.ipynb #5f6be309
+# %% ../../nbs/agents/moves.ipynb #458e5cc3
 class Moves(NamedTuple):
     """What a critic learns from."""
 
@@ -40,7 +40,7 @@ def logged_moves(data: Transitions, rows: Int[np.ndarray, " move"], jump: int, d
     last = last_rows(run_ends(data), rows, jump)
     steps, rewards, actions = last - rows + 1, data.rewards[rows].astype(np.float32), unit_actions(data, rows)
     for k in range(1, jump):
-        later, going = np.minimum(rows + k, last), k < steps
+        later, going = np.minimum(rows + k, last), np.greater(steps, k)
         rewards += discount**k * going * data.rewards[later]
         if not data.discrete:
             actions += going[:, None] * (unit_actions(data, later) - actions) / (k + 1)

@@ -24,7 +24,7 @@ from tqdm.auto import tqdm
 from .policy import read_arrays
 from ..data.files import writing
 
-# %% ../../nbs/agents/training.ipynb #846e323b
+# %% ../../nbs/agents/training.ipynb #1c711000
 STRETCH = 100
 Loss = Callable[[Any, Any, Any, Any], tuple[Array, Array]]  # weights, trailing, fixed, batch -> loss, figures to plot
 _ADAM = optax.scale_by_adam()
@@ -56,7 +56,7 @@ def stretch(
 ) -> tuple[State, Float[Array, " figure"]]:
     """The state after an Adam update on each batch of rows, and the mean of the loss's figures."""
 
-    def update(state: State, step: tuple[Array, Array]) -> tuple[State, Array]:
+    def update(state: State, step: tuple) -> tuple[State, Array]:
         batch = jax.tree.map(lambda column: column[step[0]], table)
         slopes, figures = jax.grad(loss, has_aux=True)(state.weights, state.trailing, fixed, batch)
         moves, moments = _ADAM.update(slopes, state.moments)

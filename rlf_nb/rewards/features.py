@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['Rows', 'FeatureMap', 'Inputs', 'default_inputs', 'own_inputs', 'fourier_features']
 
-# %% ../../nbs/rewards/features.ipynb #dfee9862
+# %% ../../nbs/rewards/features.ipynb #28b76db1
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from ..data.pace import Pace, even_rows, measure_pace
+from ..data.pace import Pace, even_rows
 from ..data.transitions import Transitions
 
-# %% ../../nbs/rewards/features.ipynb #f3be7af4
+# %% ../../nbs/rewards/features.ipynb #93ed3fb8
+_BEFORE = 0.4
 Rows = Int[np.ndarray, " row"] | slice
 FeatureMap = Callable[[np.ndarray, np.ndarray, np.ndarray], Float[np.ndarray, "row feature"]]  # from s, a and s'
 
@@ -46,7 +47,7 @@ def default_inputs(data: Transitions, pace: Pace) -> Inputs:
     sample = everything(data, np.r_[even_rows(len(data), 20_000), np.flatnonzero(data.terminated)[:1]])
     kept, actions, changes = np.ptp(sample, axis=0) > 0, data.actions[:1].size, int(slow.sum())
     codes = np.r_[categorical, [data.discrete] * actions, categorical, [False] * changes, True].astype(bool)[kept]
-    slowness = np.r_[pace.slowness, [0] * actions, pace.slowness, [0] * changes, pace.longest].clip(0.7)[kept]
+    slowness = np.r_[_BEFORE * pace.slowness, [0] * actions, pace.slowness, [0] * changes, pace.longest].clip(0.7)[kept]
     shift, scale = np.where(codes, 0, sample.mean(0)[kept]), np.where(codes, 1, sample.std(0)[kept])
     return Inputs(lambda data, rows: everything(data, rows)[:, kept], shift, scale, codes, slowness / pace.longest)
 

@@ -108,8 +108,8 @@ def draw_weights(model: RewardModel, count: int, rng: np.random.Generator) -> Fl
     spectrum, rotation = np.linalg.eigh(model.ridge * model.fit.inverse)
     return model.fit.weights + rng.normal(size=(count, len(spectrum))) * np.sqrt(spectrum.clip(0)) @ rotation.T
 
-# %% ../../nbs/rewards/model.ipynb #8d73ff8b
-_TUNING_LABELS, _LANDMARKS, _POOL_LANDMARKS = 256, 512, 128
+# %% ../../nbs/rewards/model.ipynb #df4c8140
+_TUNING_LABELS, _LANDMARKS, _POOL_LANDMARKS, _PATCHES = 256, 512, 128, 30
 
 
 def _spread_over(rewards: Float[np.ndarray, " label"], limit: int) -> Int[np.ndarray, " some"]:
@@ -137,7 +137,9 @@ class RewardLearner:
         self.landmarks = self._sample[pivots(self.guess(self._sample, self._sample), _POOL_LANDMARKS)[0]]
 
     def _guess(self, equal_labels: int) -> Kernel:
-        return first_guess(self._sample, self.inputs.categorical, self.inputs.prominence, max(30, equal_labels / 2))
+        return first_guess(
+            self._sample, self.inputs.categorical, self.inputs.prominence, max(_PATCHES, equal_labels / 2)
+        )
 
     def fit(self, rows: Any, rewards: Any) -> RewardModel:
         """The posterior given these labels, of which there may be none."""

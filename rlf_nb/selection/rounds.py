@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Backbone', 'Round']
 
-# %% ../../nbs/selection/rounds.ipynb #65008b8e
+# %% ../../nbs/selection/rounds.ipynb #e36c4bba
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..rewards.model import Prediction, RewardLearner, RewardModel
 from .design import greedy_picks, second_moment
 from .planner import Graph, Plan, Planner, plan
 
-# %% ../../nbs/selection/rounds.ipynb #f03d9614
+# %% ../../nbs/selection/rounds.ipynb #4a4ef78e
 Backbone = Callable[[Transitions, Int[np.ndarray, " row"]], Float[np.ndarray, " row"]]  # action values of these rows
 
 
@@ -72,7 +72,21 @@ class Round:
 
     @cached_property
     def prediction(self) -> Prediction:
+        """The model's prediction, with the deviations that will be left once the pending rows are answered."""
+        features, remainder = self._described
+        deviation = np.sqrt(np.vecdot(features @ self.covariance, features).clip(0) + remainder)
+        return self._current._replace(deviation=self.model.scale * deviation)
+
+    @cached_property
+    def _current(self) -> Prediction:
         return self.model.from_features(*self._described)
+
+    def after(self, picks: Int[np.ndarray, " count"]) -> "Round":
+        """This round with these rows pending too."""
+        later = replace(self, free=self.free & ~np.isin(self.rows, picks), pending=np.r_[self.pending, picks])
+        kept = {name: value for name, value in vars(self).items() if name not in (*vars(later), "prediction")}
+        vars(later).update(kept, covariance=self._given(self.covariance, picks))
+        return later
 
     @cached_property
     def graph(self) -> Graph:
@@ -95,9 +109,11 @@ class Round:
     @cached_property
     def covariance(self) -> Float[np.ndarray, "feature feature"]:
         """C, as it will be once the pending rows are answered."""
+        return self._given(self.model.ridge * self.model.fit.inverse, self.pending)
+
+    def _given(self, covariance: np.ndarray, rows: Int[np.ndarray, " count"]) -> Float[np.ndarray, "feature feature"]:
         model = self.model
-        covariance = model.ridge * model.fit.inverse
-        for feature, remainder in zip(*model.basis(model.inputs(self.learner.data, self.pending)), strict=True):
+        for feature, remainder in zip(*model.basis(model.inputs(self.learner.data, rows)), strict=True):
             covariance = _conditioned(covariance, feature, model.ridge + remainder)[0]
         return covariance
 

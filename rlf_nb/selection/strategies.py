@@ -84,15 +84,20 @@ def idrl(round: Round, count: int) -> Picks:
 
     return round.by_score(information, count)
 
-# %% ../../nbs/selection/strategies.ipynb #edf68dff
-_OPTIMISM, _EVERYWHERE = 1.0, 0.1
+# %% ../../nbs/selection/strategies.ipynb #4812828c
+_OPTIMISM, _EVERYWHERE, _PLANS = 1.0, 0.1, 5
 
 
 def optimistic(round: Round, count: int) -> Picks:
     """The exact gain against the occupancy of an optimistic plan."""
     graph = round.graph
     everywhere = 1 / graph.total(np.ones(len(round.rows)))[graph.origin] / graph.places
-    return round.by_gain((1 - _EVERYWHERE) * round.plan(_OPTIMISM).occupancy + _EVERYWHERE * everywhere, count)
+    picks = []
+    for part in np.array_split(np.arange(count), min(count, _PLANS)):
+        measure = (1 - _EVERYWHERE) * round.plan(_OPTIMISM).occupancy + _EVERYWHERE * everywhere
+        picks.append(round.by_gain(measure, len(part)))
+        round = round.after(picks[-1])
+    return np.concatenate(picks)
 
 
 STRATEGIES: dict[str, Strategy] = {
