@@ -17,10 +17,11 @@ import typer
 
 import rlf_nb
 
-# %% ../../nbs/cli/main.ipynb #a3f72c0b
+# %% ../../nbs/cli/main.ipynb #f19ae393
 _COMMANDS = {
-    "Label a log": [f"labelling:{name}" for name in ("ask", "tell", "status", "release", "skip", "extend")],
+    "Label a log": [f"labelling:{name}" for name in ("ask", "tell", "status", "report", "release", "skip", "extend")],
     "Use the labels": [f"labelling:{name}" for name in ("annotate", "train", "evaluate")],
+    "Fill in a matrix": ["complete:complete"],
 }
 
 # %% ../../nbs/cli/main.ipynb #0635c142

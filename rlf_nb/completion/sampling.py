@@ -21,7 +21,7 @@ def skewed_propensities(shape: tuple[int, int], skew: float, seed: int = 0) -> F
     generator = np.random.default_rng([seed, 2])
     return expit(logit(0.2) + skew * (generator.normal(size=(shape[0], 1)) + generator.normal(size=shape[1])))
 
-# %% ../../nbs/completion/sampling.ipynb #f067cc0e
+# %% ../../nbs/completion/sampling.ipynb #0f0a7175
 def estimate_propensities(entries: Entries) -> Callable[[ndarray, ndarray], Float[ndarray, " entries"]]:
     """A function from rows and columns to each entry's estimated chance of being among `entries`."""
     rate = (len(entries) + 0.5) / (entries.shape[0] * entries.shape[1] + 1)
@@ -39,7 +39,7 @@ def estimate_propensities(entries: Entries) -> Callable[[ndarray, ndarray], Floa
             chance, shares = expit(effects[own][:, None] + effects[other]), sizes[own] / sizes[own].sum()
             slope, curvature = counts[own] - chance @ sizes[other], (chance * (1 - chance)) @ sizes[other]
             precision, centre = curvature + 1 / variances[own], shares @ effects[own]
-            shift = np.clip(shares @ slope / (shares @ curvature), -1, 1)
+            shift = np.clip(shares @ slope / max(shares @ curvature, 1e-12), -1, 1)
             step = (slope - shift * curvature - (effects[own] - centre) / variances[own]) / precision
             effects[own] += shift + np.clip(step, -1, 1)
             variances[own] = shares @ ((effects[own] - shares @ effects[own]) ** 2 + 1 / precision)
