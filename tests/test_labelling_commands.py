@@ -93,6 +93,18 @@ def test_round_trip(run):
     assert told.source.tolist() == ["one.csv", "changed.csv"]
 
 
+def test_the_report_names_a_slip_by_its_query(run):
+    run(f"{START} -n 20 --strategy uniform --out one.csv")
+    assert "no labels yet" in run("report a.rlf")
+    slip = (sheet := fill("one.csv")).iloc[10]
+    sheet.assign(reward=sheet.reward.replace(slip.reward, 100 * slip.reward)).to_csv("one.csv", index=False)
+    run("tell a.rlf one.csv")
+    said = run("report a.rlf --out report.html")
+    assert f"{slip['query']} (episode {slip.episode}, step {slip.step})" in said and "decimal mark" in said
+    assert slip["query"] in Path("report.html").read_text(encoding="utf-8")
+    assert "already exists" in run("report a.rlf --out report.html", fails=True)
+
+
 def test_the_logs_text_stays_text(run):
     run(f"{START} -n 12 --strategy uniform")
     run("ask a.rlf --again --out again.csv")
@@ -176,6 +188,10 @@ def test_a_moved_study_in_a_new_process_asks_the_same_rows(run):
         ("tell a.rlf", "Missing argument"),
         ("status .", "is a folder"),
         ("status a.rlf --history one.csv", "already exists"),
+        ("report a.rlf --out one.csv --overwrite", ".html"),
+        ("report new.rlf", "no study"),
+        ("evaluate policy.safetensors", "--study"),
+        ("evaluate policy.safetensors --env CartPole-v1 --horizon 5", "go with --study"),
         ("release a.rlf", "--pending"),
         ("release a.rlf two.csv", "(one.csv)"),
         ("extend new.rlf --data log.csv", "no study"),
@@ -238,6 +254,8 @@ def test_annotate_train_and_evaluate(run):
     assert f"Mean return {returns.mean():.5g}" in run(
         "evaluate policy.safetensors --env CartPole-v1 --episodes 3 --seed 4"
     )
+    estimate = rlf.Study.open("a.rlf").evaluate(rlf.Policy.load("policy.safetensors"), horizon=15)
+    assert f"return {estimate.value:.4g} over 15 steps" in run("evaluate policy.safetensors --study a.rlf --horizon 15")
     assert "NoSuch" in run("evaluate policy.safetensors --env NoSuch-v0", fails=True)
     assert "shape" in run("evaluate policy.safetensors --env Pendulum-v1", fails=True)
 

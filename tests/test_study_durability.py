@@ -1,7 +1,7 @@
 """No label is lost to a kill, a full disk or a race.
 
-The scenarios fork, which is unsafe once JAX has started its threads. So each runs in a process of its own, with this
-file as the script.
+The scenarios fork, which is unsafe once JAX has started its threads. So they run in a fresh process, with this file
+as the script.
 """
 
 import json
@@ -155,11 +155,19 @@ def killed_run(path):
     assert list(study.labels)[10:] == held and os.listdir(path.parent) == [path.name]
 
 
-@pytest.mark.parametrize("scenario", ["kills", "full_disk", "race", "killed_run"])
-def test_nothing_is_lost(scenario, tmp_path):
-    result = subprocess.run([sys.executable, __file__, scenario, tmp_path / "a.rlf"], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    print(result.stdout)
+SCENARIOS = [kills, full_disk, race, killed_run]
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    return subprocess.run(
+        [sys.executable, __file__, tmp_path_factory.mktemp("studies")], capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_nothing_is_lost(scenario, played):
+    assert f"{scenario.__name__} passed" in played.stdout.splitlines(), played.stderr
 
 
 def test_sqlites_own_report_of_a_full_disk(tmp_path, monkeypatch):
@@ -179,4 +187,10 @@ def test_sqlites_own_report_of_a_full_disk(tmp_path, monkeypatch):
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]](Path(sys.argv[2]))
+    for scenario in SCENARIOS:
+        (folder := Path(sys.argv[1], scenario.__name__)).mkdir()
+        try:
+            scenario(folder / "a.rlf")
+            print(f"{scenario.__name__} passed", flush=True)
+        except Exception:
+            traceback.print_exc()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Study']
 
-# %% ../../nbs/study/study.ipynb #51c7537f
+# %% ../../nbs/study/study.ipynb #984e0a14
 import math
 import os
 import secrets
@@ -13,6 +13,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
+from html import escape
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -31,12 +32,14 @@ from . import sheets
 from .arguments import as_candidates, as_rewards, check_data, check_number, in_terms_of, storable
 from .holders import holding, is_abandoned
 from .rows import as_rows, describe_rows, find_again, identify
+from .stopping import Advice, Judge, advise, timeline
 from .store import LARGEST_REWARD, MAX_LABELS, Receipt, State, Store, check_label_count
 
 if TYPE_CHECKING:
+    from rlf_nb.study.report import Report
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #d2aedc4a
+# %% ../../nbs/study/study.ipynb #5f471413
 class Study:
     """A dataset and the labels gathered for it."""
 
@@ -110,7 +113,7 @@ class Study:
         "Take `data` as the study's own, and store the labels in it that are news."
         self._data = data.without_rewards()
         self._store.identify = partial(identify, self._data)
-        self._learner = self._selector = self._fitted = None
+        self._learner = self._selector = self._fitted = self._judging = None
         known, told = np.flatnonzero(data.labelled).tolist(), defaultdict(list)
         for _, _, event, row, reward, _ in self._store.history() if known else ():
             if event == "tell":
@@ -141,6 +144,12 @@ class Study:
         return (
             f"Study({place}: {labels:,} of {len(self.data):,} rows labelled, {pending:,} pending, {skipped:,} skipped)"
         )
+
+    def _repr_html_(self) -> str:
+        try:
+            return self.report()._repr_html_()
+        except ValueError as error:  # such as a function that was not passed again
+            return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
 
     @property
     def path(self) -> Path | None:
@@ -274,12 +283,13 @@ class Study:
         budget: int,  # labels in all, including those that the study already has
         batch: int | None = None,  # rows per call of the oracle; by default 5, or a tenth of the labels if that is more
         among: Any = None,
+        until_enough: bool = False,  # whether to end before the budget, as soon as `advice` says to stop
     ) -> None:
         """Ask and tell up to the budget, beginning with rows left pending by this object or by a run that stopped."""
         check_number("budget", budget, 0)
         serve = self._server(budget, batch, among)
         with holding(self.path) as holder:
-            while len(rows := serve(holder)):
+            while not (until_enough and self.advice().stop) and len(rows := serve(holder)):
                 self._consult(oracle, rows, holder)
 
     def widget(
@@ -361,6 +371,20 @@ class Study:
     ) -> Receipt:
         """Store the answers in a filled sheet, all or none, and count them."""
         return sheets.read_sheet(self._store, path, overwrite, **options)
+
+    def _judge(self) -> Judge:
+        self._judging = self._judging or Judge(self.learner)
+        return self._judging
+
+    def advice(self) -> Advice:
+        """Whether the labels are enough, and why."""
+        return advise(self._judge(), *timeline(self._store)[:2])
+
+    def report(self) -> "Report":
+        """The advice, with pictures and checks of the labels; it shows itself in a notebook, and can `save` a page."""
+        from rlf_nb.study.report import make_report  # asking should not wait for Matplotlib
+
+        return make_report(self._store, self._judge())
 
     def annotate(self, other: Transitions | None = None) -> Transitions:
         """The study's transitions, or others, with labels kept as they are and a cautious estimate everywhere else."""

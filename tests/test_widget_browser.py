@@ -1,0 +1,173 @@
+"""The labelling widget and the report, in real JupyterLab and a real browser.
+
+Set RLF_SCREENSHOTS to a folder to keep pictures of what the browser showed.
+"""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import rlf_nb as rlf
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: apt-get install chromium")
+PATIENCE = 180  # seconds; only a failure waits this long
+MARKUP = "<img src=x onerror='window.ran=1'>"
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+@pytest.fixture
+def study(tmp_path):
+    """A study of a log whose names and cells would run, if they were taken for markup or formulas."""
+    rng, step = np.random.default_rng(0), np.arange(300) % 30
+    level = np.sin(step / 4 + np.repeat(rng.uniform(0, 6, 10), 30)).round(3)
+    notes, valve = rng.choice(["=1+1", MARKUP], 300), rng.choice(["open", "shut"], 300)
+    log = pd.DataFrame({"episode": np.arange(300) // 30, "step": step, "level": level, "<script>": notes})
+    log.assign(valve=valve, tank=f"=A1 $x$ {MARKUP}").to_csv(tmp_path / "log.csv", index=False)
+    with pytest.warns(UserWarning, match="dropped|left out"):
+        return rlf.Study.open(tmp_path / "a.rlf", tmp_path / "log.csv", {"actions": "valve", "ids": "tank"})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_page(viewport={"width": 1200, "height": 900}) as page:
+        yield page
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """The address of a notebook in a JupyterLab of our own, which shares nothing with the user's."""
+    cells = ["import rlf_nb as rlf\nstudy = rlf.Study.open('a.rlf')\nstudy.widget(budget=7, batch=3)", "study"]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, tmp_path / "label.ipynb")
+    names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    environment = os.environ | {name: str(tmp_path / ".jupyter" / name) for name in names}
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    options = [
+        *(
+            "--no-browser",
+            "--allow-root",
+            "--ip=127.0.0.1",
+            "--port=0",
+            f"--IdentityProvider.token={secrets.token_hex()}",
+        ),
+        *("--LabApp.news_url=", "--LabApp.extension_manager=readonly", "--LabApp.expose_app_in_browser=True"),
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+    ]
+    with (tmp_path / "lab.log").open("w") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=environment, stdout=log, stderr=log
+        )
+    try:
+        record, deadline = (
+            Path(environment["JUPYTER_RUNTIME_DIR"], f"jpserver-{server.pid}.json"),
+            time.time() + PATIENCE,
+        )
+        while not (record.exists() and record.read_text().rstrip().endswith("}")):
+            assert server.poll() is None and time.time() < deadline, (tmp_path / "lab.log").read_text()
+            time.sleep(0.2)
+        yield "{url}lab/tree/label.ipynb?token={token}".format(**json.loads(record.read_text()))
+    finally:
+        server.terminate()
+        server.wait(PATIENCE)
+
+
+def keep(page, name):
+    if folder := os.environ.get("RLF_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+
+def run_cell(page, index):
+    page.locator(".jp-Notebook .jp-InputPrompt").nth(index).click()
+    page.keyboard.press("Control+Enter")
+
+
+def test_labelling_by_keyboard_in_jupyterlab(study, lab, page):
+    page.goto(lab, timeout=1000 * PATIENCE)
+    expect(page.get_by_text("| Idle")).to_be_visible()
+    run_cell(page, 0)
+    widget = page.locator(".jp-OutputArea-output > .widget-vbox")
+    entry = widget.get_by_placeholder("reward, then Enter")
+    expect(widget).to_contain_text("0 of 7 labelled")
+    first, second, third = study.pending
+
+    def press(keys, then):
+        page.keyboard.type(keys)
+        expect(widget).to_contain_text(then)
+        expect(entry).to_be_focused()
+        expect(entry).to_have_value("")
+
+    for text in ("<script>", "=A1 $x$", "level"):
+        expect(widget).to_contain_text(text)
+    expect(widget.locator("img")).to_have_count(1)
+    expect(widget.locator("img")).to_have_js_property("naturalWidth", 540)
+
+    entry.click()
+    press("0.123456789\n", f"1 of 7 labelled, 0 skipped. Now row {second}.")  # as fast as keys can come
+    assert study.labels == {first: 0.123456789}
+    press("s\n", f"1 of 7 labelled, 1 skipped. Now row {third}.")
+    press("seven\n", "'seven' was not stored")
+    press("70\n", "2 of 7 labelled")  # the last of its batch, so new rows are chosen
+    press("u\n", f"1 of 7 labelled, 1 skipped. Now row {third}.")
+
+    page.keyboard.type("-0,")  # leaving the box stores nothing, and keeps what was typed
+    widget.get_by_text("level").click()
+    entry.click()
+    page.keyboard.press("End")
+    press("5\n", "2 of 7 labelled")
+    assert study.labels == {first: 0.123456789, third: -0.5} and study.skipped.tolist() == [second]
+    keep(page, "widget")
+
+    page.keyboard.type("3")
+    widget.get_by_role("button", name="Save").click()
+    expect(widget).to_contain_text("3 of 7 labelled")
+    widget.get_by_role("button", name="Skip").click()
+    expect(widget).to_contain_text("3 of 7 labelled, 2 skipped")
+    widget.get_by_role("button", name="Undo").click()
+    expect(widget).to_contain_text("3 of 7 labelled, 1 skipped")
+
+    for count in range(4, 8):
+        press(f"{count}\n", f"{count} of 7 labelled")
+    expect(widget).to_contain_text("Done.")
+    assert list(study.labels.values()) == [0.123456789, -0.5, 3, 4, 5, 6, 7]
+
+    run_cell(page, 1)
+    summary = page.locator(".jp-Cell").nth(1).locator(".jp-OutputArea-output")
+    expect(summary).to_contain_text("7 labels")
+    expect(summary.locator("img").first).to_have_js_property("naturalWidth", 810)
+    summary.scroll_into_view_if_needed()
+    keep(page, "study")
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_saved_report_needs_nothing_else_and_runs_nothing(study, page, tmp_path):
+    for rows in np.arange(0, 290, 10)[:28].reshape(4, 7):
+        study.tell(rows, study.describe(rows).level * np.where(rows == 50, 1000, 1))
+    study.report().save(path := tmp_path / "report.html")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    for text in ("Check 1 label first", "=A1 $x$", MARKUP):
+        expect(page.locator("body")).to_contain_text(text)
+    assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True, True]
+    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+    keep(page, "report")
