@@ -87,7 +87,8 @@ FORMS = {
     "sentinel.csv": (lambda path: ASSAYS.fillna(-999).to_csv(path), "--missing -999"),
     "totals.csv": (lambda path: ASSAYS.assign(Total=ASSAYS.sum(axis=1)).to_csv(path), ""),
     "extras.csv": (lambda path: ASSAYS.assign(Note="x", **{"m, g": 3}).to_csv(path), r"--skip 'note,m\, g'"),
-    "names_last.csv": (lambda path: ASSAYS.assign(id=ASSAYS.index).to_csv(path, index=False), "--rows id"),
+    "names_last.csv": (lambda path: ASSAYS.assign(id=ASSAYS.index).to_csv(path, index=False), ""),
+    "ids_last.csv": (lambda path: ASSAYS.assign(id=range(40)).to_csv(path, index=False), "--rows id"),
     "no_names.csv": (lambda path: ASSAYS.to_csv(path, index=False), "--no-row-names"),
     "pandas_default.csv": (lambda path: pd.DataFrame(ASSAYS.to_numpy()).to_csv(path), ""),
     "long.csv": (lambda path: LONG.to_csv(path, index=False), ""),
@@ -200,6 +201,8 @@ def test_names_stay_text(run):
         ("id,a,b\nx,1,2\ny,<5,3\nz,4,4\n", "", "line 3, column 'a': '<5' is not a number"),
         ("id,a,b\nx,1,2\ny,inf,3\nz,4,4\n", "", "line 3, column 'a': 'inf' is not a"),
         ("id,a,b\nx,1,2\n,2,3\nz,1,1\n", "", "line 3, column 'id': an empty cell is where a name is needed"),
+        ("id,a,b\n,1,2\n,2,3\n", "", "line 2, column 'id': an empty cell is where a name is needed"),
+        ("id,a,b,note\n101,1,2,hi\n102,2,3,ho\n", "", "text in the columns 'note'"),
         ("id,a,a\nx,1,2\n", "", "more than one column named 'a'"),
         ("id;a;b\nx;1.250;2\n", "", "decimal or a thousands mark"),
         ("state,action,reward\n0,1,0.5\n1,1,0.7\n", "", "--rows, --columns, --values"),
@@ -224,6 +227,11 @@ def test_names_stay_text(run):
 def test_refusals_name_the_cause_and_write_nothing(run, text, options, message):
     Path("bad.csv").write_text(text)
     assert message in run(f"bad.csv {options}", fails=True)
+
+
+def test_white_space_inside_a_name_does_not_split_a_row(completed):
+    Path("spaces.csv").write_text("compound,target,value\nx 1,ABL,1\nx\u00a01,KIT,2\nx  1,SRC,3\n", encoding="utf-8")
+    assert completed("spaces.csv")[0].row.tolist() == ["x 1"] * 3
 
 
 def test_names_that_differ_only_in_case_are_pointed_out(completed):

@@ -36,7 +36,7 @@ class Observations(NamedTuple):
     rows: pd.Categorical
     columns: pd.Categorical
 
-# %% ../../nbs/completion/reading.ipynb #2a852307
+# %% ../../nbs/completion/reading.ipynb #f6dba0f5
 _UNNAMED = "Unnamed: "
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
@@ -53,12 +53,14 @@ def _counts_up(cells: Any) -> bool:
 
 
 def _names(table: pd.DataFrame, column: str) -> ndarray:
-    names = parse_text(table, column)
+    """The column's text, with any run of white space as one blank, as in a header."""
+    codes, written = pd.factorize(parse_text(table, column))
+    names = np.array([" ".join(name.split()) for name in written], object)[codes]
     refuse_cells(table, column, names == "", "is where a name is needed")
     distinct = pd.unique(names)
     spellings = Counter(map(spelling, distinct))
     if alike := [name for name in distinct if spellings[spelling(name)] > 1]:
-        warn(f"{source_name(table)}: {listing(alike, 6)} differ only in case or spacing, and are kept apart")
+        warn(f"{source_name(table)}: {listing(alike, 6)} differ only in case or Unicode form, and are kept apart")
     return names
 
 
@@ -89,10 +91,19 @@ def _read_long(table: pd.DataFrame, roles: Sequence[str], missing: Sequence[str]
     numbers = _numbers(table, values, _without(table, values, missing))
     return Observations(numbers, _sorted(_names(table, rows)), _sorted(_names(table, columns)))
 
-# %% ../../nbs/completion/reading.ipynb #352acbe3
+# %% ../../nbs/completion/reading.ipynb #a45dad94
+def _column_of_names(table: pd.DataFrame) -> str:
+    """The first column, unless its fractions or holes show it to be a measurement and just one other holds text."""
+    first, reading = table.columns[0], read_numbers(table, table.columns[0])
+    if _is_text(reading) or np.isnan(reading[0]).all() or (reading[0] % 1 == 0).all():
+        return first
+    text = [name for name in table.columns if _is_text(read_numbers(table, name))]
+    return text[0] if len(text) == 1 else first
+
+
 def _row_names(table: pd.DataFrame, column: str, stated: bool) -> ndarray:
     an_index = column.startswith(_UNNAMED) and all(name.isdigit() for name in parse_text(table, column))
-    if not (stated or an_index or _is_text(read_numbers(table, column))):
+    if not (stated or an_index or not parse_text(table, column).any() or _is_text(read_numbers(table, column))):
         raise DataError(
             f"{source_name(table)}: the first column, {column!r}, holds numbers. If they name the rows, give it as "
             f"`rows` (--rows); if they are measurements, give `row_names=False` (--no-row-names). {_IF_LONG}"
@@ -104,7 +115,7 @@ def _row_names(table: pd.DataFrame, column: str, stated: bool) -> ndarray:
 
 
 def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: Sequence[str]) -> Observations:
-    source, first = source_name(table), find_column(table, rows) if rows else table.columns[0]
+    source, first = source_name(table), find_column(table, rows) if rows else _column_of_names(table)
     measured = [name for name in table.columns if name != first or not row_names]
     if len(measured) > 2 and spelling(measured[-1]) in _SUMMARIES:
         warn(f"{source}: {measured.pop()!r} is taken for a summary column, and left out")
@@ -186,7 +197,7 @@ def read_matrix(
         raise DataError(f"{source_name(table)} holds no measurement, so there is nothing to complete it from")
     return Observations(found.values[seen], found.rows[seen], found.columns[seen])
 
-# %% ../../nbs/completion/reading.ipynb #a5efc0de
+# %% ../../nbs/completion/reading.ipynb #684b1ac6
 def read_features(path: str | os.PathLike[str], **reading: Any) -> pd.DataFrame:
     """A line of numbers for each name in the first column, for `row_features=` or `column_features=`."""
     table = _trimmed(read_table(path, **reading), (), None)
@@ -205,7 +216,7 @@ def read_pairs(path: str | os.PathLike[str], rows: pd.Index, columns: pd.Index, 
         raise DataError(f"{source_name(table)} needs two columns: the rows' names, then the columns'")
     if table.columns[0] in rows and table.columns[1] in columns:
         raise DataError(f"{source_name(table)}: the first line names an entry. Add a header above it")
-    pairs = [parse_text(table, name) for name in table.columns[:2]]
+    pairs = [_names(table, name) for name in table.columns[:2]]
     for name, asked, known, axis in zip(table.columns, pairs, (rows, columns), ("row", "column"), strict=False):
         refuse_cells(table, name, known.get_indexer(asked) < 0, f"is not a {axis} of the matrix")
     return pairs
