@@ -105,6 +105,16 @@ def test_the_report_names_a_slip_by_its_query(run):
     assert "already exists" in run("report a.rlf --out report.html", fails=True)
 
 
+@pytest.mark.filterwarnings("error")
+def test_remarks_on_the_log_are_made_once(run):
+    with pytest.warns(UserWarning, match="dropped 12"):
+        rlf.Study.open("a.rlf", "log.csv", {"actions": "valve"})
+    rlf.Study.open("a.rlf")
+    tank_log(13).to_csv("log.csv", index=False)
+    with pytest.warns(UserWarning, match="dropped 13"):
+        rlf.Study.open("a.rlf", extend=True)
+
+
 def test_the_logs_text_stays_text(run):
     run(f"{START} -n 12 --strategy uniform")
     run("ask a.rlf --again --out again.csv")

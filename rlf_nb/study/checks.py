@@ -44,7 +44,7 @@ def score_batches(
         lines.append((group.start, len(told), *errors, np.mean(np.abs(told - mean) <= 1.645 * deviation)))
     return pd.DataFrame(lines, columns=pd.Index(["earlier", "labels", "error", "error_of_mean", "covered"]))
 
-# %% ../../nbs/study/checks.ipynb #27736451
+# %% ../../nbs/study/checks.ipynb #1da5e4a6
 _MOST_DOUBTS = 8
 _SLIPS = {"the sign": [-1], "the decimal mark": [0.1, 0.01, 0.001, 10, 100, 1000]}
 
@@ -61,21 +61,30 @@ def _slip(told: float, expected: float, deviation: float) -> str:
     return name if miss <= 3 * deviation else ""
 
 
+def _contradicted(learner: RewardLearner, rows: np.ndarray, rewards: np.ndarray, aside: list[int]) -> dict[int, tuple]:
+    "The mean and deviation of those labels set aside that the rest contradict, worst first."
+    rest = np.delete(np.arange(len(rows)), aside)
+    if not aside or len(values := np.unique(rewards[rest])) == 1:
+        return {}
+    mean, deviation = _foresee(learner.fit(rows[rest], rewards[rest]), learner, rows[aside])
+    miss, usual = np.abs(rewards[aside] - mean), np.isin(rewards[aside], values) & (len(values) == 2)
+    far = (miss > np.maximum(5 * deviation, rewards[rest].std())) & ~usual
+    if not far.all():
+        return _contradicted(learner, rows, rewards, np.array(aside)[far].tolist())
+    return {aside[i]: (mean[i], deviation[i]) for i in np.argsort(-miss)}
+
+
 def doubtful_labels(
     learner: RewardLearner, rows: Int[np.ndarray, " label"], rewards: Float[np.ndarray, " label"]
 ) -> pd.DataFrame:
     """Labels that the others contradict, by row, with what was expected and the slip that would explain it."""
-    found, everything = {}, np.arange(len(rows))
-    aside = _candidates(learner.fit(rows, rewards), rewards) if len(rows) >= 10 else everything[:0]
-    rest = np.delete(everything, aside)
-    if len(aside) and (spread := rewards[rest].std()) > 1e-12 * np.abs(rewards[rest]).max():
-        scale = set(rewards[rest].tolist())
-        predictions = _foresee(learner.fit(rows[rest], rewards[rest]), learner, rows[aside])
-        for index, expected, deviation in zip(aside, *predictions, strict=True):
-            told, others = rewards[index], everything != index
-            if abs(told - expected) > max(5 * deviation, spread) and not (len(scale) == 2 and told in scale):
-                second = learner.fit(rows[others], rewards[others]).predict(learner.data, rows[[index]]).mean[0]
-                if abs(told - second) > abs(told - expected) / 2:
-                    found[rows[index]] = told, expected, deviation, _slip(told, expected, deviation)
+    aside = _candidates(learner.fit(rows, rewards), rewards).tolist() if len(rows) >= 10 else []
+    found, suspects = {}, _contradicted(learner, rows, rewards, aside)
+    for index, (expected, deviation) in suspects.items():
+        told, others, second = rewards[index], ~np.isin(rows, [*found, rows[index]]), expected
+        if len(found) < len(suspects) - 1:  # other suspects may bear it out
+            second = learner.fit(rows[others], rewards[others]).predict(learner.data, rows[[index]]).mean[0]
+        if abs(told - second) > abs(told - expected) / 2:
+            found[rows[index]] = told, expected, deviation, _slip(told, expected, deviation)
     columns = pd.Index(["label", "expected", "deviation", "check"])
     return pd.DataFrame(list(found.values()), pd.Index(list(found), np.int64, name="row"), columns)

@@ -94,12 +94,12 @@ def _errors(batches: pd.DataFrame) -> Figure:
     figure.legend(frameon=False, loc="outside upper center", ncols=2)
     return figure
 
-# %% ../../nbs/study/report.ipynb #326cb0c8
+# %% ../../nbs/study/report.ipynb #a2b900e5
 _BODY = """\
 <div class="rlf-report mathjax_ignore tex2jax_ignore" style="max-width:54em; line-height:1.45">
 <style>
 .rlf-report table {border-collapse:collapse; margin:0.5em 0; table-layout:auto; width:auto}
-.rlf-report th, .rlf-report td {padding:0.2em 0.7em; text-align:right; white-space:nowrap; border-bottom:1px solid #8884}
+.rlf-report th, .rlf-report td {padding:.2em .6em; text-align:right; white-space:nowrap; border-bottom:1px solid #8884}
 .rlf-report img {max-width:100%; background:white}
 .rlf-report h4 {margin:1.2em 0 0.3em}
 </style>

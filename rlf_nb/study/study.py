@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Study']
 
-# %% ../../nbs/study/study.ipynb #984e0a14
+# %% ../../nbs/study/study.ipynb #5a691602
 import math
 import os
 import secrets
@@ -23,6 +23,7 @@ import pandas as pd
 from jaxtyping import Float64, Int64
 
 from ..agents.fqe import ReturnEstimate, estimate_return
+from ..data.errors import DataWarning
 from ..data.files import check_writable
 from ..data.transitions import Transitions
 from ..rewards.model import RewardLearner, RewardModel
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from rlf_nb.study.report import Report
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #5f471413
+# %% ../../nbs/study/study.ipynb #6e8f99a2
 class Study:
     """A dataset and the labels gathered for it."""
 
@@ -101,7 +102,11 @@ class Study:
             source = _remembered_source(path, stored)
         load_options = {**stored.get("load_options", {}), **(load_options or {})}
         hide = stored.get("without_rewards", False) if without_rewards is None else without_rewards
-        data = load(source, **load_options)
+        with warnings.catch_warnings(record=True, action="always") as remarks:
+            data = load(source, **load_options)
+        for remark in remarks:  # what was said about this log when it was first read is not said again
+            if remark.category is not DataWarning or data.fingerprint() != stored.get("fingerprint"):
+                warnings.warn(remark.message, stacklevel=2)
         study = cls(data.without_rewards() if hide else data, path, **options)
         file = Path(source).expanduser()
         relative = Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()
