@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['skewed_propensities', 'estimate_propensities']
 
-# %% ../../nbs/completion/sampling.ipynb #6296af64
+# %% ../../nbs/completion/sampling.ipynb #64a52b05
 from collections.abc import Callable
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from numpy import ndarray
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from .entries import Entries
 
@@ -21,7 +21,26 @@ def skewed_propensities(shape: tuple[int, int], skew: float, seed: int = 0) -> F
     generator = np.random.default_rng([seed, 2])
     return expit(logit(0.2) + skew * (generator.normal(size=(shape[0], 1)) + generator.normal(size=shape[1])))
 
-# %% ../../nbs/completion/sampling.ipynb #0f0a7175
+# %% ../../nbs/completion/sampling.ipynb #c978031b
+def _reshaped(
+    effects: Float[ndarray, " groups"],  # under the Gaussian prior, for each distinct count
+    variance: float,
+    counts: Int[ndarray, " groups"],
+    sizes: Int[ndarray, " groups"],  # how many lines have each count
+    others: Float[ndarray, " others"],  # the other side's effects and sizes
+    other_sizes: Int[ndarray, " others"],
+) -> Float[ndarray, " groups"]:
+    grid = np.linspace(effects.min() - 2, effects.max() + 2, 100)
+    odds, shares = grid[:, None] + others, sizes / sizes.sum()
+    likelihood = softmax(counts[:, None] * grid - np.logaddexp(0, odds) @ other_sizes, axis=1)
+    prior = softmax(-((grid - shares @ effects) ** 2) / (2 * variance)) + 1e-12
+    for _ in range(50):
+        posterior = likelihood * prior / (likelihood @ prior)[:, None]
+        prior = shares @ posterior
+    expected = expit(odds) @ other_sizes
+    return np.interp(posterior @ expected, expected, grid)
+
+# %% ../../nbs/completion/sampling.ipynb #29852850
 def estimate_propensities(entries: Entries) -> Callable[[ndarray, ndarray], Float[ndarray, " entries"]]:
     """A function from rows and columns to each entry's estimated chance of being among `entries`."""
     rate = (len(entries) + 0.5) / (entries.shape[0] * entries.shape[1] + 1)
@@ -43,4 +62,9 @@ def estimate_propensities(entries: Entries) -> Callable[[ndarray, ndarray], Floa
             step = (slope - shift * curvature - (effects[own] - centre) / variances[own]) / precision
             effects[own] += shift + np.clip(step, -1, 1)
             variances[own] = shares @ ((effects[own] - shares @ effects[own]) ** 2 + 1 / precision)
+    for own, other in ((0, 1), (1, 0)):
+        if variances[own] > 0.25:
+            effects[own] = _reshaped(
+                effects[own], variances[own], counts[own], sizes[own], effects[other], sizes[other]
+            )
     return lambda rows, columns: expit(effects[0][groups[0][rows]] + effects[1][groups[1][columns]])
