@@ -246,3 +246,14 @@ def test_the_published_kinase_table(run, shared_data):
     clean = pd.read_csv(shared_data / "pkis2.csv", index_col=0)
     assert found.rows.categories.equals(clean.index) and found.columns.categories.equals(clean.columns)
     np.testing.assert_array_equal(found.values.reshape(clean.shape), clean)
+
+
+def test_a_fifth_of_the_published_kinase_table_predicts_the_rest(completed, shared_data):
+    published = pd.read_csv(shared_data / "pkis2_as_published.csv")
+    truth = published.iloc[:, 7:].astype(float)
+    hidden = np.random.default_rng(0).random(truth.shape) >= 0.2
+    published.iloc[:, :7].join(truth.mask(hidden)).to_csv("fifth.csv", index=False)
+    table = completed("fifth.csv --skip 'Regno,Chemotype,Smiles,>90,>80,>70'")[0][hidden.ravel()]
+    truth = truth.to_numpy()[hidden]
+    assert np.sqrt(np.mean((table.estimate - truth) ** 2)) <= 18.5
+    assert 0.88 <= np.mean((table.lower <= truth) & (truth <= table.upper)) <= 0.93
