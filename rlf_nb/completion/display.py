@@ -34,8 +34,8 @@ def completion_table(fit: Completion, rows: Any = None, columns: Any = None) -> 
     asked = np.indices(fit.entries.shape) if rows is columns is None else fit._labels.positions(rows, columns)
     return _tabulate(fit, asked[0].ravel(), asked[1].ravel())
 
-# %% ../../nbs/completion/display.ipynb #7ce7a82d
-_MOST_DRAWN, _MOST_NAMED = 400, 40
+# %% ../../nbs/completion/display.ipynb #3781c3b7
+_MOST_DRAWN, _MOST_NAMED = 400, 30
 
 
 def plot_completion(fit: Completion) -> Figure:
