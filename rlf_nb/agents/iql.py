@@ -26,7 +26,7 @@ from ..core.networks import MLP, Encoder
 from ..data.pace import Pace, even_rows, measure_pace
 from ..data.transitions import Transitions
 
-# %% ../../nbs/agents/iql.ipynb #190a4f4e
+# %% ../../nbs/agents/iql.ipynb #2519d60d
 @dataclass(frozen=True)
 class Settings:
     """Each of these is a keyword of `train_iql`. None is chosen from the data."""
@@ -40,7 +40,7 @@ class Settings:
     polyak: float = 0.05
     discount: float | None = None
     jump: int | None = None  # steps in a move
-    expectile: float = 0.9
+    expectile: float | None = None  # 0.7, or 0.9 where moves are long, since rewards are then far away
     temperature: float = 3.0  # 0 gives behaviour cloning, which needs no rewards
     q_networks: int | None = None  # 1, or 0 when rehearsing
     waves: int = 16  # periodic inputs
@@ -77,7 +77,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
         raise TypeError(f"IQL has no setting {min(unknown)!r}. It has {', '.join(names)}.")
     return replace(PRESETS[preset] if preset else Settings(), **{k: v for k, v in given.items() if v is not None})
 
-# %% ../../nbs/agents/iql.ipynb #b7e81aa1
+# %% ../../nbs/agents/iql.ipynb #95d6d554
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
 
 
@@ -109,7 +109,8 @@ class _Training:
             self.moves = Moves(*map(np.concatenate, zip(self.moves, imagined, strict=True)))
         self.q_networks = int(imagined is None) if settings.q_networks is None else settings.q_networks
         space, bounds = data.action_space, np.r_[self.moves.rewards / (1 - self.moves.carry), 0.0]
-        self.problem = Problem(self.encoder, settings.expectile, float(bounds.min()), float(bounds.max()))
+        expectile = settings.expectile or (0.9 if self.jump > 2 or imagined is not None else 0.7)
+        self.problem = Problem(self.encoder, expectile, float(bounds.min()), float(bounds.max()))
         self.outputs = int(space.n) if isinstance(space, spaces.Discrete) else data.actions.shape[1]
 
     def descend(

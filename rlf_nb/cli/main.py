@@ -17,8 +17,9 @@ import typer
 
 import rlf_nb
 
-# %% ../../nbs/cli/main.ipynb #f19ae393
+# %% ../../nbs/cli/main.ipynb #7ea1084b
 _COMMANDS = {
+    "Try it": [f"simulate:{name}" for name in ("demo", "simulate", "sweep")],
     "Label a log": [f"labelling:{name}" for name in ("ask", "tell", "status", "report", "release", "skip", "extend")],
     "Use the labels": [f"labelling:{name}" for name in ("annotate", "train", "evaluate")],
     "Fill in a matrix": ["complete:complete"],

@@ -52,9 +52,9 @@ def env_domain(data: Transitions, env: Environment, episodes: int, seed: int) ->
 
     return Domain(data, score, random)
 
-# %% ../../nbs/experiments/domains.ipynb #26e8fc0d
+# %% ../../nbs/experiments/domains.ipynb #39f6c8ea
 MAZES = {"medium-maze": Maze("medium"), "large-maze": Maze("large"), "held-out-maze": Maze("loops", 3, disguised=True)}
-_ENVS = {"pendulum": ("Pendulum-v1", 50), "halfcheetah": ("HalfCheetah-v5", 5), "cartpole": ("CartPole-v1", 20)}
+_ENVS = {"pendulum": ("Pendulum-v1", 100), "halfcheetah": ("HalfCheetah-v5", 5), "cartpole": ("CartPole-v1", 20)}
 DOMAINS = ("two-rooms", "two-rooms-paper", *MAZES, *_ENVS, "sepsis")
 
 

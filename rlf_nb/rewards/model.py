@@ -108,13 +108,26 @@ def draw_weights(model: RewardModel, count: int, rng: np.random.Generator) -> Fl
     spectrum, rotation = np.linalg.eigh(model.ridge * model.fit.inverse)
     return model.fit.weights + rng.normal(size=(count, len(spectrum))) * np.sqrt(spectrum.clip(0)) @ rotation.T
 
-# %% ../../nbs/rewards/model.ipynb #df4c8140
-_TUNING_LABELS, _LANDMARKS, _POOL_LANDMARKS, _PATCHES = 256, 512, 128, 30
+# %% ../../nbs/rewards/model.ipynb #1cd1c9f5
+_TUNING_LABELS, _LANDMARKS, _POOL_LANDMARKS, _PATCHES = 256, 512, 128, 20
 
 
 def _spread_over(rewards: Float[np.ndarray, " label"], limit: int) -> Int[np.ndarray, " some"]:
-    ranks = np.linspace(0, len(rewards) - 1, min(limit, len(rewards))).round().astype(int)
-    return np.argsort(rewards, kind="stable")[ranks]
+    order = np.argsort(rewards, kind="stable")
+    if len(rewards) <= limit:
+        return order
+    totals = np.cumsum(1 + np.abs(rewards[order] - np.median(rewards)) / (rewards.std() or 1))
+    return order[np.unique(np.searchsorted(totals, np.linspace(0, totals[-1], limit)))]
+
+
+def _landmarks(kernel: Kernel, columns: Columns, labels: Float[np.ndarray, " label"]) -> Columns:
+    if len(labels) <= _LANDMARKS:
+        return columns
+    some = _spread_over(labels, 3 * _LANDMARKS)
+    pairs = kernel(columns[some], columns[some])
+    pull = np.abs(np.linalg.solve(pairs + kernel.noise**2 * np.eye(len(some)), labels[some]))
+    pull = np.sqrt(pull / (pull.mean() or 1) + 0.1)
+    return columns[some[pivots(pull * pairs * pull[:, None], _LANDMARKS)[0]]]
 
 
 class RewardLearner:
@@ -152,7 +165,7 @@ class RewardLearner:
             kernel = tune(self.guess, columns[some], (rewards[some] - centre) / scale)
         else:
             centre, scale, kernel = lowest, abs(lowest) or 1.0, self._guess(len(rows))
-        labelled = columns[_spread_over(rewards, 2 * _LANDMARKS)] if len(rows) else self.landmarks[:1]
+        labelled = _landmarks(kernel, columns, (rewards - centre) / scale) if len(rows) else self.landmarks[:1]
         basis = nystrom(kernel, labelled, _LANDMARKS)
         return RewardModel(
             self.inputs,

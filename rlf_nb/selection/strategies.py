@@ -84,8 +84,8 @@ def idrl(round: Round, count: int) -> Picks:
 
     return round.by_score(information, count)
 
-# %% ../../nbs/selection/strategies.ipynb #4812828c
-_OPTIMISM, _EVERYWHERE, _PLANS = 1.0, 0.1, 5
+# %% ../../nbs/selection/strategies.ipynb #66ea2b6b
+_OPTIMISM, _EVERYWHERE, _PLANS = 1.0, 0.3, 5
 
 
 def optimistic(round: Round, count: int) -> Picks:
