@@ -26,10 +26,10 @@ from ..core.networks import MLP, Encoder
 from ..data.pace import Pace, even_rows, measure_pace
 from ..data.transitions import Transitions
 
-# %% ../../nbs/agents/iql.ipynb #2519d60d
+# %% ../../nbs/agents/iql.ipynb #77b16850
 @dataclass(frozen=True)
 class Settings:
-    """Each of these is a keyword of `train_iql`. None is chosen from the data."""
+    """Each of these is a keyword of `train_iql`. A value of None is chosen from the data."""
 
     steps: int = 8000  # the critic's updates, rounded up to hundreds
     actor_share: float = 0.4  # the actor's updates, as a share of those
@@ -43,7 +43,7 @@ class Settings:
     expectile: float | None = None  # 0.7, or 0.9 where moves are long, since rewards are then far away
     temperature: float = 3.0  # 0 gives behaviour cloning, which needs no rewards
     q_networks: int | None = None  # 1, or 0 when rehearsing
-    waves: int = 16  # periodic inputs
+    waves: int | None = None  # periodic inputs: 16, or 32 where moves are several steps long
     rescale: bool = True  # whether rewards and advantages are freed of their units
     rehearse: bool = True  # where the log allows
 
@@ -77,7 +77,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
         raise TypeError(f"IQL has no setting {min(unknown)!r}. It has {', '.join(names)}.")
     return replace(PRESETS[preset] if preset else Settings(), **{k: v for k, v in given.items() if v is not None})
 
-# %% ../../nbs/agents/iql.ipynb #95d6d554
+# %% ../../nbs/agents/iql.ipynb #1026d294
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
 
 
@@ -98,7 +98,8 @@ def _encoder(data: Transitions, pace: Pace, waves: int, rng: np.random.Generator
 class _Training:
     def __init__(self, data: Transitions, settings: Settings, seed: int):
         pace, rng = measure_pace(data), np.random.default_rng(seed)
-        self.settings, self.seed, self.encoder = settings, seed, _encoder(data, pace, settings.waves, rng)
+        waves = 16 * min(pace.jump, 2) if settings.waves is None else settings.waves
+        self.settings, self.seed, self.encoder = settings, seed, _encoder(data, pace, waves, rng)
         self.discount, self.jump = settings.discount or pace.discount, (settings.jump or pace.jump)
         self.centre, self.scale = _reward_frame(data, self.discount) if settings.rescale else (0.0, 1.0)
         self.data = data = data.with_rewards((data.rewards - self.centre) / self.scale)
@@ -157,7 +158,7 @@ def _rates(rate: float, steps: float, anneal: bool) -> Float[np.ndarray, "stretc
     done = np.linspace(0, np.pi, int(np.ceil(steps / STRETCH)) * STRETCH, endpoint=False, dtype=np.float32)
     return (rate * (1 + np.cos(anneal * done)) / 2).reshape(-1, STRETCH)
 
-# %% ../../nbs/agents/iql.ipynb #c0a0afba
+# %% ../../nbs/agents/iql.ipynb #d3db8963
 def _check(data: Transitions, seed: int, rewarded: bool = True) -> None:
     if not isinstance(data, Transitions):
         raise TypeError(f"IQL takes Transitions, not a {type(data).__name__}. Use `rlf.load` or `study.annotate()`.")
@@ -182,9 +183,9 @@ def train_iql(
 ) -> Policy:
     """A policy for the data's rewards, with its loss curves in `history`."""
     chosen = _settings(preset, settings | {"steps": steps})
-    cloning = chosen.temperature == 0
-    _check(data, seed, rewarded=not cloning)
-    if cloning:
+    _check(data, seed, rewarded=chosen.temperature > 0)
+    indifferent = np.ptp(data.rewards) == 0 and not (data.rewards[0] and data.terminated.any())
+    if cloning := chosen.temperature == 0 or bool(indifferent):
         data, chosen = data.with_rewards(np.zeros(len(data))), replace(chosen, jump=1)
     total = (_rates(1, chosen.steps, True).size * (not cloning)) + _rates(
         1, chosen.steps * chosen.actor_share, True

@@ -49,8 +49,8 @@ def linear_motion(data: Transitions, pace: Pace) -> Motion | None:
     matrix, unexplained = fit(live)
     return Motion(live, matrix) if (unexplained < 0.1).all() else None
 
-# %% ../../nbs/agents/rehearsal.ipynb #fa4df2f9
-_RADIUS, _FREE, _FINE, _JOLT, _EVEN = 1.0, 0.5, 0.5, 0.5, 0.7
+# %% ../../nbs/agents/rehearsal.ipynb #52db9428
+_RADIUS, _FREE, _FINE, _JOLT, _EVEN = 0.6, 0.5, 0.5, 0.5, 0.7
 
 
 def _boxes(points: Float[np.ndarray, "row live"], width: float) -> tuple[Int[np.ndarray, " _"], ...]:

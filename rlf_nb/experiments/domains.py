@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['MAZES', 'DOMAINS', 'Domain', 'env_domain', 'check_domain', 'random_log', 'make_domain']
 
-# %% ../../nbs/experiments/domains.ipynb #0d843fa5
+# %% ../../nbs/experiments/domains.ipynb #c9cadc1e
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -18,11 +18,11 @@ from gymnasium import spaces
 from ..agents.evaluation import Environment, evaluate
 from ..data.load import load
 from ..data.transitions import Transitions
-from ..tasks.mazes import Maze, MazeEnv, maze_data, relabel_maze
+from ..tasks.mazes import Maze, MazeEnv, controller_returns, maze_data, relabel_maze
 from ..tasks.sepsis import sepsis_data, sepsis_references, sepsis_survival
 from ..tasks.two_rooms import TWO_ROOMS, two_rooms_data, two_rooms_goal
 
-# %% ../../nbs/experiments/domains.ipynb #594dd407
+# %% ../../nbs/experiments/domains.ipynb #1c843c11
 @dataclass(frozen=True, eq=False)
 class Domain:
     """A benchmark. Only the experiment sees this; a method is given the log without its rewards."""
@@ -30,13 +30,18 @@ class Domain:
     data: Transitions
     score: Callable[[Callable], float]  # a policy's mean return
     random: Callable[[], float]  # that of random play
+    controller: Callable[[], float] | None = None  # that of a hand-written one, which knows the goal
+
+
+def _first_episode(seed: int) -> int:
+    return 10_000 + 1000 * seed
 
 
 def env_domain(data: Transitions, env: Environment, episodes: int, seed: int) -> Domain:
     """A log whose policies are scored in a Gymnasium environment."""
 
     def score(policy: Callable) -> float:
-        return float(evaluate(policy, env, episodes, seed=10_000 + 1000 * seed).mean())
+        return float(evaluate(policy, env, episodes, seed=_first_episode(seed)).mean())
 
     def random() -> float:
         space, rng = data.action_space, np.random.default_rng(seed)
@@ -52,8 +57,8 @@ def env_domain(data: Transitions, env: Environment, episodes: int, seed: int) ->
 
     return Domain(data, score, random)
 
-# %% ../../nbs/experiments/domains.ipynb #39f6c8ea
-MAZES = {"medium-maze": Maze("medium"), "large-maze": Maze("large"), "held-out-maze": Maze("loops", 3, disguised=True)}
+# %% ../../nbs/experiments/domains.ipynb #f681360f
+MAZES = {"medium-maze": Maze("medium"), "large-maze": Maze("large"), "held-out-maze": Maze("combs", 2, disguised=True)}
 _ENVS = {"pendulum": ("Pendulum-v1", 100), "halfcheetah": ("HalfCheetah-v5", 5), "cartpole": ("CartPole-v1", 20)}
 DOMAINS = ("two-rooms", "two-rooms-paper", *MAZES, *_ENVS, "sepsis")
 
@@ -90,7 +95,10 @@ def make_domain(name: str, seed: int = 0, source: str | None = None) -> Domain:
     if name in MAZES:
         maze, goal = MAZES[name], MAZES[name].goal(seed)
         data = relabel_maze(_maze_log(source), maze, goal) if source else maze_data(maze, goal)
-        return env_domain(data, partial(MazeEnv, maze, goal), 25, seed)
+        domain = env_domain(data, partial(MazeEnv, maze, goal), 25, seed)
+        return replace(
+            domain, controller=lambda: float(controller_returns(maze, goal, 25, _first_episode(seed)).mean())
+        )
     if name in _ENVS:
         env, episodes = _ENVS[name]
         return env_domain(load(source) if source else random_log(env, 500), env, episodes, seed)

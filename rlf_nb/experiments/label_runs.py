@@ -20,7 +20,7 @@ from .pipelines import PIPELINES
 from .sweep import run_sweep
 from ..selection.strategies import STRATEGIES
 
-# %% ../../nbs/experiments/label_runs.ipynb #c1522ca8
+# %% ../../nbs/experiments/label_runs.ipynb #0a3aa869
 def label_run(
     domain: str,
     seed: int,
@@ -40,7 +40,7 @@ def label_run(
         return {"labels": labels, "score": round(task.score(policy), 4), "device": jax.devices()[0].device_kind}
 
     if strategy == "full":
-        return [row(len(data), data)]
+        return [row(len(data), data) | ({"controller": round(task.controller(), 4)} if task.controller else {})]
     if strategy == "none":
         return [row(0, data.without_rewards(), temperature=0) | {"random": round(task.random(), 4)}]
     study, rows, error = parts.study(data, strategy, seed), [], noise * np.ptp(data.rewards)

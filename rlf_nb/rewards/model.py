@@ -108,7 +108,7 @@ def draw_weights(model: RewardModel, count: int, rng: np.random.Generator) -> Fl
     spectrum, rotation = np.linalg.eigh(model.ridge * model.fit.inverse)
     return model.fit.weights + rng.normal(size=(count, len(spectrum))) * np.sqrt(spectrum.clip(0)) @ rotation.T
 
-# %% ../../nbs/rewards/model.ipynb #1cd1c9f5
+# %% ../../nbs/rewards/model.ipynb #f923fe4d
 _TUNING_LABELS, _LANDMARKS, _POOL_LANDMARKS, _PATCHES = 256, 512, 128, 20
 
 
@@ -159,13 +159,20 @@ class RewardLearner:
         rows, rewards = np.asarray(rows, dtype=int), np.asarray(rewards, dtype=float)
         if rows.ndim != 1 or rewards.shape != rows.shape or not np.isfinite(rewards).all():
             raise ValueError(f"Give one finite reward for each row; the shapes are {rows.shape} and {rewards.shape}.")
-        columns, lowest = self.inputs(self.data, rows), rewards.min() if len(rows) else 0.0
+        return self._fit(self.inputs(self.data, rows), rewards)
+
+    def blank(self, model: RewardModel) -> RewardModel:
+        """The model that the same rows would give if every label were zero."""
+        return self._fit(model.columns, np.zeros(len(model.rewards)))
+
+    def _fit(self, columns: Columns, rewards: Float[np.ndarray, " label"]) -> RewardModel:
+        lowest = rewards.min() if len(rewards) else 0.0
         if (rewards > lowest).any():
             centre, scale, some = rewards.mean(), rewards.std(), _spread_over(rewards, _TUNING_LABELS)
             kernel = tune(self.guess, columns[some], (rewards[some] - centre) / scale)
         else:
-            centre, scale, kernel = lowest, abs(lowest) or 1.0, self._guess(len(rows))
-        labelled = _landmarks(kernel, columns, (rewards - centre) / scale) if len(rows) else self.landmarks[:1]
+            centre, scale, kernel = lowest, abs(lowest) or 1.0, self._guess(len(rewards))
+        labelled = _landmarks(kernel, columns, (rewards - centre) / scale) if len(rewards) else self.landmarks[:1]
         basis = nystrom(kernel, labelled, _LANDMARKS)
         return RewardModel(
             self.inputs,
@@ -177,6 +184,6 @@ class RewardLearner:
             ridge=kernel.noise**2,
             pessimism=self.pessimism,
             floor=lowest if self.lower_bound is None else self.lower_bound,
-            firm=self.lower_bound is not None or (rewards == lowest).sum() > max(1, len(rows) / 10),
+            firm=self.lower_bound is not None or (rewards == lowest).sum() > max(1, len(rewards) / 10),
             widen=lambda: nystrom(kernel, np.vstack([basis.landmarks, self.landmarks]), _LANDMARKS + _POOL_LANDMARKS),
         )

@@ -6,14 +6,16 @@
 __all__ = ['Picks', 'Strategy', 'STRATEGIES', 'DEFAULT_STRATEGY', 'uniform', 'uncertainty', 'relevance', 'sure', 'reach',
            'exact_gain', 'rllf_guided', 'idrl', 'optimistic']
 
-# %% ../../nbs/selection/strategies.ipynb #770ee1d0
+# %% ../../nbs/selection/strategies.ipynb #11075dfa
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from ..rewards.model import draw_weights
+from ..rewards.model import RewardModel, draw_weights
 from .planner import plan
 from .rounds import Round
 from .successor import reach_measure, reachability, successor_operator, top_targets
@@ -84,12 +86,22 @@ def idrl(round: Round, count: int) -> Picks:
 
     return round.by_score(information, count)
 
-# %% ../../nbs/selection/strategies.ipynb #66ea2b6b
+# %% ../../nbs/selection/strategies.ipynb #ccefcbe5
 _OPTIMISM, _EVERYWHERE, _PLANS = 1.0, 0.3, 5
+
+
+def _only_noise(model: RewardModel) -> bool:
+    labels = model.rewards
+    if len(labels) < 20:
+        return False
+    gaps = np.abs(labels - np.median(labels))
+    return gaps.max() < 7 * np.median(gaps) and np.mean((labels - model.leave_one_out()[0]) ** 2) > 0.7 * labels.var()
 
 
 def optimistic(round: Round, count: int) -> Picks:
     """The exact gain against the occupancy of an optimistic plan."""
+    if _only_noise(round.fit()):
+        round = replace(round, fit=partial(round.learner.blank, round.fit()))
     graph = round.graph
     everywhere = 1 / graph.total(np.ones(len(round.rows)))[graph.origin] / graph.places
     picks = []

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Maze', 'MazeEnv', 'controller_returns', 'maze_data', 'relabel_maze']
 
-# %% ../../nbs/tasks/mazes.ipynb #b3b0513e
+# %% ../../nbs/tasks/mazes.ipynb #90347ca1
 import math
 import os
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -25,13 +25,18 @@ from scipy.sparse.csgraph import shortest_path
 from ..data.files import writing
 from ..data.transitions import Transitions
 
-# %% ../../nbs/tasks/mazes.ipynb #3fddeaf2
+# %% ../../nbs/tasks/mazes.ipynb #1162273b
 _LAYOUTS = {  # rows of the map; the paper's goal as (row, column); steps in an episode
     "medium": ("######## #..##..# #..#...# ##...### #..#...# #.#..#.# #...#..# ########", (6, 6), 600),
     "large": (
         "############ #....#.....# #.##.#.#.#.# #......#...# #.####.###.# "
         "#..#.#.....# ##.#.#.#.### #..#...#...# ############",
         (7, 9),
+        800,
+    ),
+    "combs": (
+        "########## #....#...# ##.#.#.### #..#...#.# #.###.##.# #...#....# #.#.#.##.# #.#...#..# ##########",
+        (7, 7),
         800,
     ),
     "loops": (
@@ -91,27 +96,33 @@ class Maze:
         axis.set_axis_off()
         return axis
 
-# %% ../../nbs/tasks/mazes.ipynb #da8b7a75
+# %% ../../nbs/tasks/mazes.ipynb #7caefd98
 def _disguise(states: Float[np.ndarray, "*n 4"], rng: np.random.Generator) -> Float[np.ndarray, "*n 8"]:
     padded = np.concatenate([states, rng.normal(size=states.shape)], axis=-1)
     return padded[..., [5, 2, 1, 7, 4, 3, 6, 0]] * [30, 1e3, 1e-3, 0.2, 1, 0.05, 400, 7] + 2
+
+
+@cache
+def _physics(layout: str) -> tuple[Any, Any]:
+    """MuJoCo, and PointMaze's model of the layout."""
+    try:
+        with redirect_stderr(StringIO()):  # a notice about other environments
+            from gymnasium_robotics.envs.maze.point_maze import PointMazeEnv
+        import mujoco
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError('The mazes need the mujoco extra: pip install ".[mujoco]"') from error
+    simulator = PointMazeEnv(maze_map=Maze(layout).walls.astype(int).tolist())
+    Path(simulator.tmp_xml_file_path).unlink(missing_ok=True)
+    return mujoco, simulator.point_env.model
 
 
 class MazeEnv(gymnasium.Env):
     """Start at rest near a random cell's centre, and earn 1 for each step that ends near the goal."""
 
     def __init__(self, maze: Maze, goal: tuple[int, int]):
-        try:
-            with redirect_stderr(StringIO()):  # a notice about other environments
-                from gymnasium_robotics.envs.maze.point_maze import PointMazeEnv
-            from mujoco import mj_step  # ty: ignore
-        except ModuleNotFoundError as error:
-            raise ModuleNotFoundError('The mazes need the mujoco extra: pip install ".[mujoco]"') from error
-        self.maze, self._goal, self._integrate = maze, maze.centre(goal), mj_step
+        self._mujoco, self._model = _physics(maze.layout)
+        self.maze, self._goal, self._physics = maze, maze.centre(goal), self._mujoco.MjData(self._model)
         self._starts = [cell for cell in maze.cells if (maze.centre(cell) != self._goal).any()]
-        simulator = PointMazeEnv(maze_map=maze.walls.astype(int).tolist())
-        Path(simulator.tmp_xml_file_path).unlink(missing_ok=True)
-        self._ball = simulator.point_env
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
         self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (8 if maze.disguised else 4,))
 
@@ -121,16 +132,17 @@ class MazeEnv(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
         start = self._starts[self.np_random.integers(len(self._starts))]
-        self._ball.init_qpos[:2] = self.maze.centre(start) + self.np_random.uniform(-0.25, 0.25, 2)
-        self.state, self._steps = self._ball.reset()[0], 0
+        self._mujoco.mj_resetData(self._model, self._physics)
+        self._physics.qpos[:] = self.maze.centre(start) + self.np_random.uniform(-0.25, 0.25, 2)
+        self.state, self._steps = np.r_[self._physics.qpos, 0.0, 0.0], 0
         return self._observe(), {}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
-        physics = self._ball.data
+        physics = self._physics
         physics.ctrl[:] = action
         for _ in range(self.maze.repeat):  # PointMaze's own step, without the bookkeeping that takes most of its time
             physics.qvel[:] = np.minimum(np.maximum(physics.qvel, -5), 5)
-            self._integrate(self._ball.model, physics)
+            self._mujoco.mj_step(self._model, physics)
         self.state, self._steps = np.concatenate([physics.qpos, physics.qvel]), self._steps + 1
         reward = float(math.dist(self.state[:2], self._goal) <= _GOAL_RADIUS)
         return self._observe(), reward, False, self._steps >= self.maze.horizon, {}
