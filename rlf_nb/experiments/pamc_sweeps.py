@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPERIMENTS', 'run_experiment', 'curves']
 
-# %% ../../nbs/experiments/pamc_sweeps.ipynb #b3d7a4ab
+# %% ../../nbs/experiments/pamc_sweeps.ipynb #7a4eda84
 import json
 import os
 from collections.abc import Callable, Iterable
@@ -15,10 +15,10 @@ from typing import Any
 
 import pandas as pd
 
-from .pamc_runs import METHODS, control_run, finite_run
+from .pamc_runs import METHODS, control_run, feature_run, finite_run
 from .sweep import run_sweep
 
-# %% ../../nbs/experiments/pamc_sweeps.ipynb #12deea97
+# %% ../../nbs/experiments/pamc_sweeps.ipynb #1d268090
 def _grid(seeds: Iterable[int], **choices: Any) -> list[dict[str, Any]]:
     """Every combination of the choices that are lists, seed by seed."""
     lists = {"seed": seeds} | {name: value if isinstance(value, list) else [value] for name, value in choices.items()}
@@ -37,16 +37,20 @@ _POSITIONS = {"task": "coordinates", "steps": 40_000, "every": 8000}
 
 EXPERIMENTS: dict[str, tuple[Callable[..., Any], list[dict[str, Any]]]] = {
     "main": (finite_run, _grid(_MANY, task="random", method=list(METHODS))),
-    "scarce": (finite_run, _grid(_MANY, task="random", method=["pamc", "means"], reveal=0.01)),
-    "full_rank": (finite_run, _grid(_MANY, task="random", method=["pamc", "means", "mlp", "zero"], rank=None)),
+    "scarce": (finite_run, _grid(_MANY, task="random", method="pamc", reveal=0.01)),
+    "full_rank": (
+        finite_run,
+        _grid(_MANY, task="random", method=["pamc", "means", "mlp"], rank=None)
+        + _grid(range(2), task="random", method=["pamc-printed", "zero", "rnd", "icm"], rank=None),
+    ),
     "drift": (
         finite_run,
         _grid(_MANY, task="random", method=["pamc", "mlp", "rnd", "zero"], steps=1_000_000, change_at=500_000),
     ),
-    "rank": (finite_run, _grid(_MANY, task="grid", method=["pamc", "means"], steps=200_000, rank=[2, 4, 8, None])),
+    "rank": (finite_run, _grid(_MANY, task="grid", method=["pamc", "means"], steps=200_000, rank=[2, 8, None])),
     "loop": (
         finite_run,
-        _grid(_MANY, **_SHORT, policy_shift=2, refit_every=[4000, 20_000, 100_000])
+        _grid(_MANY, **_SHORT, policy_shift=2, refit_every=[8000, 40_000, 100_000])
         + _grid(_MANY, **_SHORT, loosening=0),
     ),
     "dosing": (
@@ -59,14 +63,18 @@ EXPERIMENTS: dict[str, tuple[Callable[..., Any], list[dict[str, Any]]]] = {
     ),
     "embeddings": (
         finite_run,
-        _grid(_FEW, **_POSITIONS, method="pamc", dimension=[2, 8, 32, 64], pretraining=1000)
-        + _grid(_FEW, **_POSITIONS, method="pamc", dimension=32, pretraining=0)
-        + _grid(_FEW, **_POSITIONS, method="true"),
+        _grid(_FEW, **_POSITIONS, method="pamc", dimension=[2, 8, 32], pretraining=1000)
+        + _grid(_FEW, **_POSITIONS, method="pamc", dimension=32, pretraining=0),
     ),
     "control": (
         control_run,
-        _grid(_FEW, task="Pendulum-v1", method=["true", "pamc", "mlp", "zero"], steps=62_000, every=6000)
+        _grid(_FEW, task="Pendulum-v1", method=["true", "pamc", "mlp"], steps=62_000, every=6000)
         + _grid(_FEW, task="CartPole-v1", method="true", steps=62_000, every=12_000),
+    ),
+    "features": (
+        feature_run,
+        _grid(_FEW, task="Pendulum-v1", episodes=50, distractors=[0, 20])
+        + _grid(_FEW, task="HalfCheetah-v5", episodes=10, distractors=0),
     ),
     "tuning": (
         finite_run,

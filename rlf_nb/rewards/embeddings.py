@@ -79,7 +79,7 @@ def fit_encoders(data: Transitions) -> tuple[Encoder, Encoder]:
     actions = Encoder.fit(action_rows(data.actions, data.action_space), Layout.from_space(data.action_space).categories)
     return Encoder.fit(data.observations, data.layout.categories), actions
 
-# %% ../../nbs/rewards/embeddings.ipynb #99dc4711
+# %% ../../nbs/rewards/embeddings.ipynb #29c37d55
 @dataclass(frozen=True, eq=False)
 class Embeddings:
     """Unit vectors for states and for actions. Calling it gives `features` for a `Study`."""
@@ -118,7 +118,7 @@ def learn_embeddings(
     if not len(usable):
         raise ValueError("No transition has a next observation, so there are no dynamics to learn from.")
     encoders, actions = fit_encoders(data), action_rows(data.actions, data.action_space)
-    widths, dimensions = (encoders[0].width, encoders[1].width), (dimension, min(dimension, encoders[1].width + 2))
+    widths, dimensions = (encoders[0].width, encoders[1].width), (dimension, min(dimension, encoders[1].width + 6))
     networks: Any = start._networks if start else _new_networks(widths, dimensions, np.asarray(random.integers(2**30)))
     descent, losses = Descent(_loss, networks, rate=3e-3), []
     for _ in range(-(-steps // _ROUND)):
