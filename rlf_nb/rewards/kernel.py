@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float, Int
 from scipy.linalg import cho_factor, cho_solve, get_lapack_funcs, solve_triangular
 from scipy.optimize import minimize
 
-# %% ../../nbs/rewards/kernel.ipynb #0ab7a199
+# %% ../../nbs/rewards/kernel.ipynb #cc8da1dd
 Columns = Float[np.ndarray, "_row column"]
 Pairs = Float[np.ndarray, "left right"]
 
@@ -94,7 +94,7 @@ def first_guess(
     length = np.quantile(apart, 1 / patches) if len(apart) else 1.0
     return Kernel(categorical, prominence / length, 0.1 * even, height=1.0, noise=0.05)
 
-# %% ../../nbs/rewards/kernel.ipynb #6047b1cb
+# %% ../../nbs/rewards/kernel.ipynb #179f1bad
 _TAIL, _OWN_WEIGHT, _OWN_SLOPE = 1.0, 0.7, 1.0
 _SHARED = np.array([1.0, 0.3, 2.0, 1.5, 1.5])  # prior deviations: lengths, slowness, slopes, height, noise
 _LEAST_NOISE = 0.01
@@ -109,8 +109,13 @@ def _penalised(guess: Kernel, columns: Columns, labels: np.ndarray) -> tuple[Cal
     shared[width:-2, 2], shared[-2, 3], shared[-1, 4] = 1, 1, 1
     shared, own = shared * _SHARED, local * np.r_[[_OWN_WEIGHT] * width, [_OWN_SLOPE] * width, 0, 0]
 
+    leash = np.r_[[0.3 + 0.15 * np.sum(labels**2) ** 2 / np.sum(labels**4)] * width, [1e3] * (width + 2)]
+
+    def squashed(moves: np.ndarray) -> np.ndarray:
+        return np.tanh((shared @ moves[:5] + own * moves[5:]) / leash)
+
     def logs(moves: np.ndarray) -> np.ndarray:
-        return origin + shared @ moves[:5] + own * moves[5:]
+        return origin + leash * squashed(moves)
 
     def kernel(moves: np.ndarray) -> Kernel:
         free = _from_logs(logs(moves).clip(-20, 4), guess.categorical)
@@ -122,7 +127,7 @@ def _penalised(guess: Kernel, columns: Columns, labels: np.ndarray) -> tuple[Cal
         current = kernel(moves)
         value, gradient = _misfit(current, columns, labels)
         gradient[-1] *= 1 - (_LEAST_NOISE / current.noise) ** 2
-        gradient *= logs(moves) < 4
+        gradient *= (logs(moves) < 4) * (1 - squashed(moves) ** 2)
         value += moves[:5] @ moves[:5] / 2 + _TAIL * np.log1p(moves[5:] ** 2).sum()
         pull = np.r_[moves[:5], 2 * _TAIL * moves[5:] / (1 + moves[5:] ** 2)]
         return value, np.r_[gradient @ shared, gradient * own] + pull
