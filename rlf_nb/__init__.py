@@ -4,7 +4,12 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+import gymnasium
+
 __version__ = version("rlf_nb")
+
+if "rlf_nb/TwoRooms-v0" not in gymnasium.registry:
+    gymnasium.register("rlf_nb/TwoRooms-v0", "rlf_nb.tasks.two_rooms:TwoRooms", max_episode_steps=60)
 
 # Names load on first use, so that `rlf --help` and reading a file do not wait for JAX.
 _HOMES = {

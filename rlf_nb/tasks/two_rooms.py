@@ -44,7 +44,7 @@ def _checked_goal(goal: _Cell) -> _Cell:
         raise ValueError(f"goal={goal!r} is not a cell of the right room: give whole (x, y), x in 5..8 and y in 0..3.")
     return int(goal[0]), int(goal[1])
 
-# %% ../../nbs/tasks/two_rooms.ipynb #3e13e026
+# %% ../../nbs/tasks/two_rooms.ipynb #93e4a006
 class TwoRooms(gym.Env):
     """Two rooms and a doorway. `gymnasium.make("rlf_nb/TwoRooms-v0", goal=...)` adds the time limit."""
 
@@ -69,9 +69,7 @@ class TwoRooms(gym.Env):
         return self._position.copy(), float(_cell(self._position) == self.goal), False, False, {}
 
 
-TWO_ROOMS = "rlf_nb/TwoRooms-v0"
-if TWO_ROOMS not in gym.registry:
-    gym.register(TWO_ROOMS, entry_point="rlf_nb.tasks.two_rooms:TwoRooms", max_episode_steps=_STEPS)
+TWO_ROOMS = "rlf_nb/TwoRooms-v0"  # importing rlf_nb registers it
 
 # %% ../../nbs/tasks/two_rooms.ipynb #cb2767ca
 @cache
