@@ -1,0 +1,58 @@
+"""Policies and checkpoints of format 1 still open, and training that is killed resumes to the same policy."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rlf_nb as rlf
+from rlf_nb.agents import training
+
+FIXTURES = Path(__file__).parent / "fixtures"
+SETTINGS = dict(steps=600, hidden=(16,), waves=2, rate=0.01, progress=False)
+
+
+def matching():
+    """One step, which pays when the action, 0 or 1, says whether the observation is positive."""
+    spots, actions = np.repeat(np.arange(-50, 50) + 0.5, 2)[:, None], np.arange(200) % 2
+    return rlf.Transitions(spots, actions, spots, 1.0 * (actions == (spots[:, 0] > 0)), np.ones(200, bool))
+
+
+def train_until(stretches, path, monkeypatch):
+    calls = iter(range(stretches))
+
+    def interrupted(*arguments):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return training.stretch(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("rlf_nb.agents.iql.stretch", interrupted)
+        rlf.train_iql(matching(), checkpoint=path, **SETTINGS)
+
+
+@pytest.mark.parametrize("stretches", [2, 7], ids=["in the critic", "in the actor"])
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(stretches, tmp_path, monkeypatch):
+    train_until(stretches, tmp_path / "run", monkeypatch)
+    resumed, whole = (rlf.train_iql(matching(), checkpoint=path, **SETTINGS) for path in (tmp_path / "run", None))
+    for ours, theirs in zip(resumed.network.weights, whole.network.weights, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_equal(dict(resumed.history), dict(whole.history))
+
+
+def test_a_checkpoint_does_not_replace_another_file(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(ValueError, match="not an rlf_nb checkpoint"):
+        rlf.train_iql(matching(), checkpoint=tmp_path / "notes", **SETTINGS)
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_format_1_opens(tmp_path):
+    stored = rlf.Policy.load(FIXTURES / "policy_v1.safetensors")
+    assert stored([[-40], [-10], [10], [40]]).tolist() == [0, 0, 1, 1]
+
+    checkpoint = shutil.copy(FIXTURES / "checkpoint_v1.safetensors", tmp_path)  # stopped after 400 steps of that run
+    resumed = rlf.train_iql(matching(), checkpoint=checkpoint, **SETTINGS)
+    np.testing.assert_array_equal(resumed.history["q_loss"][:4], stored.history["q_loss"][:4])
+    assert resumed([[-40], [-10], [10], [40]]).tolist() == [0, 0, 1, 1]
