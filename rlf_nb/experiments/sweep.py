@@ -63,7 +63,7 @@ def _cell(value: Any) -> str:
         return "'" + value if misread else value
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
-# %% ../../nbs/experiments/sweep.ipynb #90b1bbe6
+# %% ../../nbs/experiments/sweep.ipynb #6ecf228a
 _Row = dict[str, str]
 
 
@@ -72,6 +72,13 @@ def _read(path: Path) -> list[_Row]:
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
     except ValueError as error:
         raise ValueError(f"{path} is not a sweep's results table ({error}). Choose another path.") from error
+    if (len(table.columns) == 1 and "sweep_job" in table.columns[0]) or "sweep_job" in table.iloc[:5].to_numpy():
+        raise ValueError(
+            f"{path} is not a sweep's results table, which begins with a comma-separated header. "
+            "If a spreadsheet saved it, save it again that way, with no title. Otherwise choose another path."
+        )
+    if "sweep_run" in table and (added := table.index[table["sweep_run"].eq("") & table.ne("").any(axis=1)]).size:
+        raise ValueError(f"Row {added[0] + 2} of {path} is no run's result. Remove totals and notes from the table.")
     if "sweep_format" in table and (others := {_value(cell) for cell in table["sweep_format"]} - {_FORMAT, None}):
         raise ValueError(f"{path} has format {others.pop()}, and this rlf_nb reads format {_FORMAT}. Upgrade rlf_nb.")
     if missing := [name for name in _OWN if name not in table]:

@@ -94,7 +94,7 @@ def first_guess(
     length = np.quantile(apart, 1 / patches) if len(apart) else 1.0
     return Kernel(categorical, prominence / length, 0.1 * even, height=1.0, noise=0.05)
 
-# %% ../../nbs/rewards/kernel.ipynb #179f1bad
+# %% ../../nbs/rewards/kernel.ipynb #55de17b5
 _TAIL, _OWN_WEIGHT, _OWN_SLOPE = 1.0, 0.7, 1.0
 _SHARED = np.array([1.0, 0.3, 2.0, 1.5, 1.5])  # prior deviations: lengths, slowness, slopes, height, noise
 _LEAST_NOISE = 0.01
@@ -112,10 +112,10 @@ def _penalised(guess: Kernel, columns: Columns, labels: np.ndarray) -> tuple[Cal
     leash = np.r_[[0.3 + 0.15 * np.sum(labels**2) ** 2 / np.sum(labels**4)] * width, [1e3] * (width + 2)]
 
     def squashed(moves: np.ndarray) -> np.ndarray:
-        return np.tanh((shared @ moves[:5] + own * moves[5:]) / leash)
+        return np.tanh((shared[:, 1:] @ moves[1:5] + own * moves[5:]) / leash)
 
     def logs(moves: np.ndarray) -> np.ndarray:
-        return origin + leash * squashed(moves)
+        return origin + shared[:, 0] * moves[0] + leash * squashed(moves)
 
     def kernel(moves: np.ndarray) -> Kernel:
         free = _from_logs(logs(moves).clip(-20, 4), guess.categorical)
@@ -127,10 +127,11 @@ def _penalised(guess: Kernel, columns: Columns, labels: np.ndarray) -> tuple[Cal
         current = kernel(moves)
         value, gradient = _misfit(current, columns, labels)
         gradient[-1] *= 1 - (_LEAST_NOISE / current.noise) ** 2
-        gradient *= (logs(moves) < 4) * (1 - squashed(moves) ** 2)
+        gradient *= logs(moves) < 4
+        together, gradient = gradient @ shared[:, 0], gradient * (1 - squashed(moves) ** 2)
         value += moves[:5] @ moves[:5] / 2 + _TAIL * np.log1p(moves[5:] ** 2).sum()
         pull = np.r_[moves[:5], 2 * _TAIL * moves[5:] / (1 + moves[5:] ** 2)]
-        return value, np.r_[gradient @ shared, gradient * own] + pull
+        return value, np.r_[together, gradient @ shared[:, 1:], gradient * own] + pull
 
     return kernel, objective
 
