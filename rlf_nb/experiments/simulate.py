@@ -86,7 +86,7 @@ def simulate(
     paths = [_path(policies[name], env, 10_000 + seed + episode) for episode in range(6)]
     return Simulation(pd.DataFrame.from_dict(rows, orient="index"), study, policies[name], paths)
 
-# %% ../../nbs/experiments/simulate.ipynb #ae67413c
+# %% ../../nbs/experiments/simulate.ipynb #1eff506e
 def _telling_columns(observations: Float[np.ndarray, "row obs"], rewards: Float[np.ndarray, " row"]) -> list[int]:
     def explained(column: np.ndarray) -> float:
         return float(pd.Series(rewards).groupby(pd.cut(column, 16), observed=True).transform("mean").var())
@@ -98,7 +98,7 @@ def _telling_columns(observations: Float[np.ndarray, "row obs"], rewards: Float[
 def draw_simulation(simulation: Simulation, backdrop: Callable[[Axes], Any] | None = None) -> Figure:
     """Where the labels fell, the learned reward, and the policy's paths."""
     study, data = simulation.study, simulation.study.data
-    rows, asked = even_rows(len(data), 5000), list(study.labels)
+    rows, asked = even_rows(len(data), 4000), list(study.labels)
     rewards = study.reward_model.predict(data, rows).cautious
     shown = _telling_columns(data.next_observations[rows], rewards)
     points, labelled = data.next_observations[rows][:, shown].T, data.next_observations[asked][:, shown].T

@@ -1,0 +1,28 @@
+"""The README's Python runs as written, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+import rlf_nb as rlf
+
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_code_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", README, re.DOTALL):
+        exec(block, names)
+    assert len(names["study"].labels) == 60 and names["returns"].mean() > 38
+    assert (
+        rlf.Policy.load("rooms.policy")(names["data"].observations) == names["policy"](names["data"].observations)
+    ).all()
+    assert np.abs(names["fit"].estimate - names["truth"]).mean() < 0.1
+
+
+def test_the_links_exist():
+    links = [link for link in re.findall(r"\]\(([^)#]+)", README) if "://" not in link]
+    assert links and not [link for link in links if not (ROOT / link).exists()]
