@@ -26,7 +26,7 @@ from ..core.networks import MLP, Encoder
 from ..data.pace import Pace, even_rows, measure_pace
 from ..data.transitions import Transitions
 
-# %% ../../nbs/agents/iql.ipynb #77b16850
+# %% ../../nbs/agents/iql.ipynb #749afbad
 @dataclass(frozen=True)
 class Settings:
     """Each of these is a keyword of `train_iql`. A value of None is chosen from the data."""
@@ -40,10 +40,10 @@ class Settings:
     polyak: float = 0.05
     discount: float | None = None
     jump: int | None = None  # steps in a move
-    expectile: float | None = None  # 0.7, or 0.9 where moves are long, since rewards are then far away
+    expectile: float | None = None  # 0.7, or 0.9 where rewards are far away: moves are long, or few rows pay
     temperature: float = 3.0  # 0 gives behaviour cloning, which needs no rewards
     q_networks: int | None = None  # 1, or 0 when rehearsing
-    waves: int | None = None  # periodic inputs: 16, or 32 where moves are several steps long
+    waves: int | None = None  # periodic inputs: 16, or 32 where moves are several steps long or few rows pay
     rescale: bool = True  # whether rewards and advantages are freed of their units
     rehearse: bool = True  # where the log allows
 
@@ -77,7 +77,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
         raise TypeError(f"IQL has no setting {min(unknown)!r}. It has {', '.join(names)}.")
     return replace(PRESETS[preset] if preset else Settings(), **{k: v for k, v in given.items() if v is not None})
 
-# %% ../../nbs/agents/iql.ipynb #1026d294
+# %% ../../nbs/agents/iql.ipynb #9c5dca2f
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
 
 
@@ -98,7 +98,8 @@ def _encoder(data: Transitions, pace: Pace, waves: int, rng: np.random.Generator
 class _Training:
     def __init__(self, data: Transitions, settings: Settings, seed: int):
         pace, rng = measure_pace(data), np.random.default_rng(seed)
-        waves = 16 * min(pace.jump, 2) if settings.waves is None else settings.waves
+        rare = np.mean(np.abs(data.rewards - np.median(data.rewards))) < 0.5 * data.rewards.std()
+        waves = (32 if rare or pace.jump > 1 else 16) if settings.waves is None else settings.waves
         self.settings, self.seed, self.encoder = settings, seed, _encoder(data, pace, waves, rng)
         self.discount, self.jump = settings.discount or pace.discount, (settings.jump or pace.jump)
         self.centre, self.scale = _reward_frame(data, self.discount) if settings.rescale else (0.0, 1.0)
@@ -110,7 +111,7 @@ class _Training:
             self.moves = Moves(*map(np.concatenate, zip(self.moves, imagined, strict=True)))
         self.q_networks = int(imagined is None) if settings.q_networks is None else settings.q_networks
         space, bounds = data.action_space, np.r_[self.moves.rewards / (1 - self.moves.carry), 0.0]
-        expectile = settings.expectile or (0.9 if self.jump > 2 or imagined is not None else 0.7)
+        expectile = settings.expectile or (0.9 if rare or self.jump > 2 or imagined is not None else 0.7)
         self.problem = Problem(self.encoder, expectile, float(bounds.min()), float(bounds.max()))
         self.outputs = int(space.n) if isinstance(space, spaces.Discrete) else data.actions.shape[1]
 
