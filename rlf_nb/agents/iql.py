@@ -26,7 +26,7 @@ from ..core.networks import MLP, Encoder
 from ..data.pace import Pace, even_rows, measure_pace
 from ..data.transitions import Transitions
 
-# %% ../../nbs/agents/iql.ipynb #749afbad
+# %% ../../nbs/agents/iql.ipynb #e6525e0e
 @dataclass(frozen=True)
 class Settings:
     """Each of these is a keyword of `train_iql`. A value of None is chosen from the data."""
@@ -41,7 +41,7 @@ class Settings:
     discount: float | None = None
     jump: int | None = None  # steps in a move
     expectile: float | None = None  # 0.7, or 0.9 where rewards are far away: moves are long, or few rows pay
-    temperature: float = 3.0  # 0 gives behaviour cloning, which needs no rewards
+    temperature: float | None = None  # 3, or 1.5 where few single steps pay; 0 clones the log, and needs no rewards
     q_networks: int | None = None  # 1, or 0 when rehearsing
     waves: int | None = None  # periodic inputs: 16, or 32 where moves are several steps long or few rows pay
     rescale: bool = True  # whether rewards and advantages are freed of their units
@@ -55,7 +55,7 @@ class Settings:
         for name, most in dict(discount=1, expectile=1, polyak=1.001, rate=np.inf, actor_share=np.inf).items():
             if (value := getattr(self, name)) is not None and not (isinstance(value, Real) and 0 < value < most):
                 raise ValueError(f"{name} must lie between 0 and {most:.0f}, not {value!r}.")
-        if not (isinstance(self.temperature, Real) and 0 <= self.temperature < np.inf):
+        if (value := self.temperature) is not None and not (isinstance(value, Real) and 0 <= value < np.inf):
             raise ValueError(f"temperature must be zero or more, not {self.temperature!r}.")
         if np.ndim(self.hidden) != 1 or not all(isinstance(size, Integral) and size > 0 for size in self.hidden):
             raise ValueError(f"hidden must list the layers' widths, such as (64, 64), not {self.hidden!r}.")
@@ -77,7 +77,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
         raise TypeError(f"IQL has no setting {min(unknown)!r}. It has {', '.join(names)}.")
     return replace(PRESETS[preset] if preset else Settings(), **{k: v for k, v in given.items() if v is not None})
 
-# %% ../../nbs/agents/iql.ipynb #9c5dca2f
+# %% ../../nbs/agents/iql.ipynb #73d6c739
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
 
 
@@ -112,6 +112,7 @@ class _Training:
         self.q_networks = int(imagined is None) if settings.q_networks is None else settings.q_networks
         space, bounds = data.action_space, np.r_[self.moves.rewards / (1 - self.moves.carry), 0.0]
         expectile = settings.expectile or (0.9 if rare or self.jump > 2 or imagined is not None else 0.7)
+        self.temperature = settings.temperature or (1.5 if rare and self.jump == 1 and settings.rescale else 3.0)
         self.problem = Problem(self.encoder, expectile, float(bounds.min()), float(bounds.max()))
         self.outputs = int(space.n) if isinstance(space, spaces.Discrete) else data.actions.shape[1]
 
@@ -159,7 +160,7 @@ def _rates(rate: float, steps: float, anneal: bool) -> Float[np.ndarray, "stretc
     done = np.linspace(0, np.pi, int(np.ceil(steps / STRETCH)) * STRETCH, endpoint=False, dtype=np.float32)
     return (rate * (1 + np.cos(anneal * done)) / 2).reshape(-1, STRETCH)
 
-# %% ../../nbs/agents/iql.ipynb #d3db8963
+# %% ../../nbs/agents/iql.ipynb #7ecd7688
 def _check(data: Transitions, seed: int, rewarded: bool = True) -> None:
     if not isinstance(data, Transitions):
         raise TypeError(f"IQL takes Transitions, not a {type(data).__name__}. Use `rlf.load` or `study.annotate()`.")
@@ -184,7 +185,7 @@ def train_iql(
 ) -> Policy:
     """A policy for the data's rewards, with its loss curves in `history`."""
     chosen = _settings(preset, settings | {"steps": steps})
-    _check(data, seed, rewarded=chosen.temperature > 0)
+    _check(data, seed, rewarded=chosen.temperature != 0)
     indifferent = np.ptp(data.rewards) == 0 and not (data.rewards[0] and data.terminated.any())
     if cloning := chosen.temperature == 0 or bool(indifferent):
         data, chosen = data.with_rewards(np.zeros(len(data))), replace(chosen, jump=1)
@@ -200,7 +201,7 @@ def train_iql(
             critic, curves = training.critic(run)
             history = dict(zip(("value_loss", "q_loss", "mean_value"), curves.T, strict=True))
             q, v = training.judged(critic, training.moves)
-            weights = imitation_weights(q, v, chosen.temperature, chosen.rescale)
+            weights = imitation_weights(q, v, training.temperature, chosen.rescale)
         actor, curves = training.actor(run, weights)
     history["actor_loss"], longest = curves[:, 0], max(len(curves), len(history.get("q_loss", ())))
     history = {
