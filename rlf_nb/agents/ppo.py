@@ -76,7 +76,7 @@ def clipped_objective(ratio: Float[Array, " n"], advantage: Float[Array, " n"], 
     """PPO's surrogate for each step."""
     return jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - clip, 1 + clip) * advantage)
 
-# %% ../../nbs/agents/ppo.ipynb #1fb51950
+# %% ../../nbs/agents/ppo.ipynb #de503293
 class _Learner(NamedTuple):
     actor: Actor
     critic: MLP
@@ -86,6 +86,7 @@ class _Learner(NamedTuple):
 
 
 _ADAM = optax.scale_by_adam()
+_LONGEST_SLOPE, _LEAST_LOG_SPREAD = 0.5, -2.5
 
 
 def _loss(trained: tuple, encoder: Encoder, rows: tuple, rates: dict[str, Array]) -> tuple[Array, Array]:
@@ -123,11 +124,14 @@ def _update(
     def descend(carry: tuple, chosen: Array) -> tuple[tuple, Array]:
         trained, moments = carry
         slopes, entropy = jax.grad(_loss, has_aux=True)(trained, encoder, [row[chosen] for row in rows], rates)
+        if actor.log_spread is not None:
+            slopes = optax.clip_by_global_norm(_LONGEST_SLOPE).update(slopes, optax.EmptyState())[0]
         moves, moments = _ADAM.update(slopes, moments)
         return (jax.tree.map(lambda old, move: old - rates["learning_rate"] * move, trained, moves), moments), entropy
 
     start = (actor.network, actor.log_spread, critic), moments
     ((network, log_spread, critic), moments), entropies = jax.lax.scan(descend, start, order)
+    log_spread = None if log_spread is None else jnp.maximum(log_spread, _LEAST_LOG_SPREAD)
     return _Learner(Actor(encoder, network, log_spread), critic, moments, level, spread), entropies.mean()
 
 # %% ../../nbs/agents/ppo.ipynb #8b013759
