@@ -18,7 +18,7 @@ import pandas as pd
 from .pamc_runs import METHODS, control_run, feature_run, finite_run
 from .sweep import run_sweep
 
-# %% ../../nbs/experiments/pamc_sweeps.ipynb #1d268090
+# %% ../../nbs/experiments/pamc_sweeps.ipynb #c9508efb
 def _grid(seeds: Iterable[int], **choices: Any) -> list[dict[str, Any]]:
     """Every combination of the choices that are lists, seed by seed."""
     lists = {"seed": seeds} | {name: value if isinstance(value, list) else [value] for name, value in choices.items()}
@@ -30,7 +30,15 @@ def _tuning(method: str, names: str, *rows: tuple, steps: int = 300_000, **fixed
     return [run for row in rows for run in _grid((100, 101), **shared, **dict(zip(names.split(), row, strict=True)))]
 
 
-_MANY, _FEW = range(20), range(5)
+_MANY, _FEW, _SPARE = range(20), range(5), range(100, 106)
+_CHANGES = [
+    {},
+    *({"refit_every": steps} for steps in (4000, 8000)),
+    *({"optimism": bonus} for bonus in (0.3, 1.5)),
+    *({"loosening": share} for share in (0.25, 0.5, 2)),
+    {"loosening": 0.5, "refit_every": 8000},
+    {"loosening": 0.5, "optimism": 0.4},
+]
 _DOSING = {"task": "dosing", "steps": 100_000, "reveal": ["follow-up", 0.02]}
 _SHORT = {"task": "random", "method": "pamc", "steps": 200_000}
 _POSITIONS = {"task": "coordinates", "steps": 40_000, "every": 8000}
@@ -87,6 +95,12 @@ EXPERIMENTS: dict[str, tuple[Callable[..., Any], list[dict[str, Any]]]] = {
         + _tuning("mlp", "learning_rate decay loosening", *product([0.003], [0.1, 0.3, 1], [1]), (0.003, 0.3, 2))
         + _tuning("rnd", "weight", (0.001,), (0.01,), (0.1,))
         + _tuning("icm", "weight", (0.001,), (0.01,), (0.1,)),
+    ),
+    "tuning_speed": (
+        finite_run,
+        [run for change in _CHANGES for run in _grid(_SPARE, **_SHORT | {"steps": 112_000}, every=8000, **change)]
+        + _grid(_SPARE, **_SHORT | {"steps": 500_000}, rank=None, loosening=[0.5, 1])
+        + _grid(_SPARE, task="random", method=["means", "mlp"], steps=300_000, loosening=[0.5, 1]),
     ),
 }
 
