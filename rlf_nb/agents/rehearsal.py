@@ -49,7 +49,7 @@ def linear_motion(data: Transitions, pace: Pace) -> Motion | None:
     matrix, unexplained = fit(live)
     return Motion(live, matrix) if (unexplained < 0.1).all() else None
 
-# %% ../../nbs/agents/rehearsal.ipynb #52db9428
+# %% ../../nbs/agents/rehearsal.ipynb #f0d5d324
 _RADIUS, _FREE, _FINE, _JOLT, _EVEN = 0.6, 0.5, 0.5, 0.5, 0.7
 
 
@@ -76,9 +76,10 @@ def rehearse(
     _, box, counts = _boxes(points, 2 * jump)
     chances = counts[box] ** -_EVEN
     starts = points[rng.choice(len(rows), count, p=chances / chances.sum())]
-    margin = jump * (pace.slowness[live] > 2 * jump)
+    margin = 3 * jump * (pace.slowness[live] > 2 * jump)
     low, high = points.min(0) - margin, points.max(0) + margin
-    starts = (starts + rng.normal(size=starts.shape) * np.minimum(_JOLT * jump, pace.slowness[live])).clip(low, high)
+    jolts = _JOLT * jump * np.where((rng.random((count, 1)) < 0.25) & (pace.slowness[live] > 4 * jump), 3, 1)
+    starts = (starts + rng.normal(size=starts.shape) * np.minimum(jolts, pace.slowness[live])).clip(low, high)
     logged = unit_actions(data, rows)
     middle, reach = (logged.max(0) + logged.min(0)) / 2, np.ptp(logged, axis=0) / 2
     actions = middle + reach * rng.uniform(-1.3, 1.3, (count, len(reach))).clip(-1, 1)
@@ -89,8 +90,8 @@ def rehearse(
     distance, nearest = KDTree(points[marks]).query(ends, eps=0.2)
     anchor, reward = points[marks][nearest], rewards[marks][nearest]
     ends = anchor + (ends - anchor) / np.maximum(distance / (_RADIUS * jump), 1)[:, None]
-    excess = np.clip(distance / (_FREE * jump) - 1, 0, 3)
-    reward = reward - np.minimum(excess, 1) * (reward - rewards.min()) - 0.5 * excess * rewards.std()
+    excess = np.clip(distance / (_FREE * jump) - 1, 0, 8)
+    reward = reward - np.minimum(excess, (1 + excess) / 2) * (reward - rewards.min()) - 0.5 * excess * rewards.std()
 
     def observations(points: np.ndarray) -> np.ndarray:
         seen = data.observations[rng.integers(len(data), size=count)]

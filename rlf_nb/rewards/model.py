@@ -20,7 +20,7 @@ from .features import FeatureMap, Inputs, default_inputs, own_inputs
 from .kernel import Columns, Kernel, first_guess, nystrom, pivots, tune
 from .ridge import Ridge, fit_ridge, pessimistic_reward
 
-# %% ../../nbs/rewards/model.ipynb #ccebeb31
+# %% ../../nbs/rewards/model.ipynb #71221ab5
 class Prediction(NamedTuple):
     """What the model says of each row, in the rewards' units."""
 
@@ -29,6 +29,7 @@ class Prediction(NamedTuple):
     cautious: Float[np.ndarray, " row"]
 
 
+_STEP_RIDGE = 0.5
 _CHUNK = 512  # rows at a time, so that temporaries stay in the cache
 
 
@@ -82,7 +83,8 @@ class RewardModel:
 
     def annotate(self, data: Transitions) -> Transitions:
         """`data` with its labels as they are, and a cautious estimate in every other row."""
-        _, deviation, cautious = self.predict(data)
+        step = len(np.unique(self.rewards)) == 2 and self.firm and self.ridge < _STEP_RIDGE
+        _, deviation, cautious = (replace(self, ridge=_STEP_RIDGE) if step else self).predict(data)
         known = data.labelled
         return data.with_rewards(np.where(known, data.rewards, cautious), ~known, np.where(known, 0, deviation))
 
