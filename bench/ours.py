@@ -1,0 +1,151 @@
+"""Our side of each comparison. Each probe runs in a fresh process, and imports what it needs."""
+
+import re
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+from probe import pendulum_return, rmse, serve, timed
+
+
+def matrix_products(seed: int) -> dict:
+    """The best float32 rate of NumPy and of JAX, at the networks' size and at a larger one."""
+    import jax
+
+    rates = []
+    for size, count in [(256, 400), (1024, 10)]:
+        matrix = np.linalg.qr(np.random.default_rng(seed).normal(size=(size, size)))[0].astype(np.float32)
+        chain = jax.jit(lambda m, count=count: jax.lax.fori_loop(0, count, lambda _, x: x @ m, m))
+        for work in (lambda m, count=count: [(m @ m)[0, 0] for _ in range(count)], lambda m, f=chain: np.asarray(f(m))):
+            rates += [2 * size**3 * count / timed(work, matrix)[0] / 1e9 for _ in range(4)]
+    return {"gflops": max(rates)}
+
+
+def iql_rate(seed: int) -> dict:
+    """A long run less a short one, which leaves out compilation and set-up."""
+    import rlf_nb as rlf
+
+    data = rlf.load("noise.npz").take(slice(20_000))
+    _, short, long = (
+        timed(rlf.train_iql, data, seed, preset="paper-halfcheetah", steps=steps, progress=False)[0]
+        for steps in (100, 100, 1600)
+    )
+    return {"rate": 1500 / (long - short)}
+
+
+def pendulum(seed: int, steps: int | None = None) -> dict:
+    start = perf_counter()
+    import rlf_nb as rlf
+
+    policy = rlf.train_iql(rlf.load("pendulum.npz"), seed, steps=steps, progress=False)
+    return {"seconds": perf_counter() - start, "score": pendulum_return(policy)}
+
+
+def _features(seed: int) -> np.ndarray:
+    """256 Fourier features of the first 200,000 rows of a maze's log."""
+    from rlf_nb.rewards.features import fourier_features
+    from rlf_nb.rewards.model import RewardLearner
+
+    learner = RewardLearner(data := _maze(400_000))
+    return fourier_features(
+        learner.inputs(data, slice(200_000)), learner.guess.categorical, learner.guess.weights, 128, seed
+    )
+
+
+def greedy(seed: int, count: int) -> dict:
+    from rlf_nb.selection.design import greedy_picks
+
+    features = _features(seed)
+    seconds, picks = timed(greedy_picks, features, np.eye(256), count)
+    np.save("greedy_picks.npy", picks)
+    return {"seconds": seconds}
+
+
+def recompute(seed: int, count: int) -> dict:
+    """The textbook loop. It follows our picks, and reports how far any falls short of the largest variance."""
+    features, inverse, shortfall, start = _features(seed), np.eye(256), 0.0, perf_counter()
+    for pick in np.load("greedy_picks.npy")[:count]:
+        variances = np.concatenate([np.vecdot(part @ inverse, part) for part in np.array_split(features, 100)])
+        shortfall, pull = max(shortfall, 1 - variances[pick] / variances.max()), inverse @ features[pick]
+        inverse -= np.outer(pull, pull) / (1 + variances[pick])
+    return {"seconds": perf_counter() - start, "shortfall": shortfall}
+
+
+def reward_error(rows: list[int]) -> dict:
+    import rlf_nb as rlf
+    from rlf_nb.rewards.model import RewardLearner
+
+    data = rlf.load("pendulum.npz")
+    return {"rmse": rmse(RewardLearner(data).fit(rows, data.rewards[rows]).predict(data).mean, data.rewards)}
+
+
+def choose(seed: int, strategy: str) -> dict:
+    from rlf_nb import Study, load
+
+    data = load("pendulum.npz").without_rewards()
+    seconds, rows = timed(lambda: Study(data, seed=seed, strategy=strategy).ask(100))
+    return {"seconds": seconds, "rows": rows.tolist()}
+
+
+def _maze(size: int):
+    from inputs import MAZE, maze_data
+
+    return maze_data(MAZE, MAZE.goal(0), size)
+
+
+def label(seed: int, size: int, budget: int) -> dict:
+    from rlf_nb import Study
+
+    data, start = _maze(size), perf_counter()
+    study = Study(data.without_rewards(), seed=seed)
+    study.run(lambda rows: data.rewards[rows], budget)
+    error = rmse(study.annotate().rewards, data.rewards)
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
+    return {"seconds": perf_counter() - start, "gigabytes": peak, "rmse": error}
+
+
+def wait(seed: int, size: int) -> dict:
+    """The time to the first row, and the median time to store a label and get the next, from 60 to 90 labels."""
+    from tempfile import TemporaryDirectory
+
+    from rlf_nb import Study
+
+    data = _maze(size)
+    with TemporaryDirectory(dir=".") as folder:
+        start = perf_counter()
+        study = Study(data.without_rewards(), Path(folder) / "labels.rlf", seed=seed)
+        rows, setup, waits = study.ask(1), perf_counter() - start, []
+        study.run(lambda rows: data.rewards[rows], 60)
+        rows = study.ask(1)
+        for _ in range(30):
+            start = perf_counter()
+            study.tell(rows, data.rewards[rows])
+            rows = study.ask(1)
+            waits.append(perf_counter() - start)
+    return {"seconds": float(np.median(waits)), "longest": max(waits), "setup": setup}
+
+
+def als(seed: int, **settings) -> dict:
+    from rlf_nb.completion.als import fit_als
+    from rlf_nb.completion.entries import gather
+
+    truth, seen = (np.load("matrix.npz")[name] for name in ("truth", "seen"))
+    rows, columns = np.nonzero(~np.isnan(seen))
+    values = seen[rows, columns]
+    seconds, fit = timed(lambda: fit_als(gather(values, rows, columns, seen.shape), seed=seed, **settings))
+    hidden = np.nonzero(np.isnan(seen))
+    return {"seconds": seconds, "rmse": rmse(fit.mean(*hidden), truth[hidden])}
+
+
+def ppo(seed: int, task: str) -> dict:
+    from rlf_nb.agents.ppo import train_ppo
+    from rlf_nb.tasks.low_rank import gridworld, random_mdp
+
+    env = random_mdp() if task == "table" else gridworld(coordinates=True)
+    first, short, long = (timed(train_ppo, env, steps, seed, discount=0.9) for steps in (8000, 8000, 208_000))
+    reward = float(long[1].history["revealed_reward"][long[1].history["step"] == 48_000][0])
+    return {"rate": 200_000 / (long[0] - short[0]), "compiling": first[0] - short[0], "reward": reward}
+
+
+if __name__ == "__main__":
+    serve(globals())

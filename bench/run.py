@@ -1,0 +1,113 @@
+"""Measure rlf_nb beside its peers, in turn on the same cores. Linux only. Run it with `make bench`."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+from inputs import write_inputs
+
+from rlf_nb.agents.ppo import TABULAR, PPOSettings
+from rlf_nb.experiments.sweep import run_sweep
+
+HERE = Path(__file__).resolve().parent
+WORK = HERE.parent / ".cache" / "bench"
+PYTHONS = {"ours": sys.executable, "peers": HERE.parent / ".venv-peers" / "bin" / "python"}
+PEERS = "torch", "d3rlpy", "scikit-activeml", "cmfrec", "stable-baselines3"
+
+D3RLPY = {"hidden": [64, 64], "rate": 2e-3, "polyak": 0.05, "temperature": 3.0, "limit": 300}
+CMFREC = {"k": 10, "lambda_": 0.1, "niter": 10}
+
+# For each work, its contestants: a name, the side, the probe, the number of cores, and the probe's options.
+WORKS = {
+    "iql": [
+        ("matrix products", "ours", "matrix_products", 1, {}),
+        ("ours", "ours", "iql_rate", 1, {}),
+        ("d3rlpy", "peers", "iql_rate", 1, {}),
+        ("ours, 2 cores", "ours", "iql_rate", 2, {}),
+        ("d3rlpy, 2 cores", "peers", "iql_rate", 2, {}),
+    ],
+    "pendulum": [
+        ("ours", "ours", "pendulum", 1, {}),
+        ("d3rlpy", "peers", "pendulum", 1, D3RLPY),
+    ],
+    "greedy": [("ours", "ours", "greedy", 1, {"count": 100}), ("recomputing", "ours", "recompute", 1, {"count": 100})],
+    "choose": [
+        ("ours", "ours", "choose", 1, {"strategy": "optimistic"}),
+        ("ours, by uncertainty", "ours", "choose", 1, {"strategy": "uncertainty"}),
+        ("CoreSet", "peers", "choose", 1, {}),
+    ],
+    "label": [
+        ("1,000 of 400,000", "ours", "label", 1, {"size": 400_000, "budget": 1000}),
+        ("1,000 of 4,000,000", "ours", "label", 1, {"size": 4_000_000, "budget": 1000}),
+        ("10,000 of 400,000", "ours", "label", 1, {"size": 400_000, "budget": 10_000}),
+    ],
+    "wait": [(f"{size:,}", "ours", "wait", 1, {"size": size}) for size in (40_000, 4_000_000)],
+    "als": [
+        ("ours", "ours", "als", 1, {"rank": 10, "ridge": 0.1}),
+        ("ours, self-tuned", "ours", "als", 1, {}),
+        ("cmfrec", "peers", "als", 1, CMFREC),
+    ],
+    "ppo": [
+        contestant
+        for task, settings in [("table", TABULAR), ("network", PPOSettings())]
+        for contestant in [
+            (f"ours, {task}", "ours", "ppo", 1, {"task": task}),
+            (f"SB3, {task}", "peers", "ppo", 1, {"task": task, "settings": asdict(settings)}),
+        ]
+    ],
+}
+
+
+def run_probe(side: str, probe: str, cores: int, options: dict) -> dict:
+    """A probe's figures, from a fresh process that is held to these cores and has no compilation cache."""
+    threads = {f"{name}_NUM_THREADS": str(cores) for name in ("OMP", "OPENBLAS", "MKL")}
+    env = os.environ | threads | {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_COMPILATION_CACHE": "false"}
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
+    command = ["taskset", "-c", allowed, PYTHONS[side], HERE / f"{side}.py", probe, json.dumps(options)]
+    return json.loads(subprocess.check_output(command, env=env, text=True).splitlines()[-1])
+
+
+@cache
+def setting() -> dict[str, str]:
+    """The processor, and the peers' versions."""
+    listing = f"from importlib.metadata import version; print(*(f'{{n}}={{version(n)}}' for n in {PEERS}))"
+    return {
+        "processor": re.findall(r"Model name:\s*(.*)", subprocess.check_output("lscpu", text=True))[0],
+        "peers": subprocess.check_output([PYTHONS["peers"], "-c", listing], text=True).strip(),
+    }
+
+
+def measure(work: str, who: str, seed: int) -> dict:
+    side, probe, cores, options = next(contestant[1:] for contestant in WORKS[work] if contestant[0] == who)
+    figures = run_probe(side, probe, cores, options | {"seed": seed})
+    if "rows" in figures:
+        figures |= run_probe("ours", "reward_error", cores, {"rows": figures.pop("rows")})
+    return {name: float(f"{value:.4g}") for name, value in figures.items()} | setting()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--pendulum", type=os.path.abspath, help="a Pendulum log; by default one is generated")
+    arguments = parser.parse_args()
+    WORK.mkdir(parents=True, exist_ok=True)
+    os.chdir(WORK)
+    write_inputs(arguments.pendulum)
+    runs = [
+        {"work": work, "who": who, "seed": seed}
+        for seed in range(arguments.seeds)
+        for work, contestants in WORKS.items()
+        for who, *_ in contestants
+    ]
+    run_sweep(measure, runs, "speed.csv", workers=0)  # an interrupted run resumes from this file
+    os.replace("speed.csv", HERE.parent / "nbs" / "results" / "speed.csv")
+
+
+if __name__ == "__main__":
+    main()
