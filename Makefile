@@ -2,10 +2,10 @@
 PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraints constraints.txt
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraints constraints.txt --compile-bytecode
 RECIPE := settings.ini setup.py pyproject.toml constraints.txt
 
-.PHONY: help demo test lab lint export setup constraints
+.PHONY: help demo test lab lint export docs bench setup constraints
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
 
@@ -38,6 +38,18 @@ export: .venv/.dev ## Format the notebooks and tests, then write rlf_nb/ from th
 	$(BIN)/ruff format .
 	$(BIN)/nbdev-export
 
+# Quarto is the one on the PATH, or else conda-forge's, which needs micromamba.
+QUARTO_ENV := $(if $(shell command -v quarto),,$(CURDIR)/.venv-quarto)
+docs: export QUARTO_PYTHON = $(CURDIR)/$(BIN)/python
+docs: export PATH := $(CURDIR)/$(BIN):$(PATH)
+docs: .venv/.dev | $(QUARTO_ENV) ## Build the manual into _docs/
+	$(if $(QUARTO_ENV),micromamba run --prefix $(QUARTO_ENV)) $(BIN)/nbdev-docs --n-workers $(WORKERS)
+
+bench: export PATH := $(CURDIR)/$(BIN):$(PATH)
+bench: .venv/.dev .venv-peers/.ready ## Time us beside the peers, and rewrite nbs/experiments/speed.ipynb
+	$(BIN)/python bench/run.py $(ARGS)
+	$(BIN)/nbdev_test nbs/experiments/speed.ipynb --save
+
 setup: .venv/.dev ## Install the package, its extras and the development tools
 
 constraints: | $(BIN)/uv ## Update the pins after editing settings.ini; ARGS=--upgrade moves them all
@@ -49,6 +61,15 @@ $(BIN)/uv:
 		{ echo 'rlf_nb needs Python 3.11 or later. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.13' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+$(CURDIR)/.venv-quarto:
+	@command -v micromamba >/dev/null || { echo 'make docs needs Quarto or micromamba on the PATH.' >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $@ --channel conda-forge quarto
+
+.venv-peers/.ready: bench/requirements.txt | $(BIN)/uv
+	$(PYTHON) -m venv .venv-peers
+	$(BIN)/uv pip install --python .venv-peers/bin/python --compile-bytecode --requirements $<
+	@touch $@
 
 .venv/.base: $(RECIPE) | $(BIN)/uv
 	$(INSTALL) --editable .

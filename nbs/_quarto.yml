@@ -1,0 +1,24 @@
+project:
+  type: website
+  output-dir: _docs
+
+format:
+  html:
+    theme: cosmo
+    css: styles.css
+    toc: true
+    html-math-method: mathml # needs nothing from the network
+    grid:
+      body-width: 1000px
+
+website:
+  title: rlf_nb
+  page-navigation: true
+  navbar:
+    background: primary
+    search: true
+  sidebar:
+    style: floating
+    collapse-level: 1
+
+metadata-files: [sidebar.yml]
