@@ -8,8 +8,6 @@ from rlf_nb.rewards.model import RewardLearner
 from rlf_nb.tasks.low_rank import gridworld, random_mdp
 from rlf_nb.tasks.mazes import Maze, maze_data
 
-MAZE = Maze("large")
-
 
 def write_inputs(pendulum: str | None) -> None:
     data = make_domain("pendulum", 0, pendulum).data
@@ -29,8 +27,7 @@ def write_inputs(pendulum: str | None) -> None:
         timeouts=np.arange(size) % 1000 == 999,
     )
 
-    for size in (40_000, 4_000_000, 400_000):
-        maze_data(MAZE, MAZE.goal(0), size)  # fills the cache
+    maze_data(Maze("large"), Maze("large").goal(0))  # fills the cache
 
     truth = planted_matrix((5000, 500), 10)
     np.savez("matrix.npz", truth=truth, seen=observe(truth, 0.05, noise=0.1)[0])

@@ -88,9 +88,13 @@ def choose(seed: int, strategy: str) -> dict:
 
 
 def _maze(size: int):
-    from inputs import MAZE, maze_data
+    """The start of the large maze's log of 1,000,000 steps, or that log several times over."""
+    from rlf_nb import Transitions
+    from rlf_nb.tasks.mazes import Maze, maze_data
 
-    return maze_data(MAZE, MAZE.goal(0), size)
+    log, rows = maze_data(Maze("large"), Maze("large").goal(0)), np.arange(size) % 1_000_000
+    names = "observations", "actions", "next_observations", "rewards", "terminated", "truncated"
+    return Transitions(*(getattr(log, name)[rows] for name in names))
 
 
 def label(seed: int, size: int, budget: int) -> dict:

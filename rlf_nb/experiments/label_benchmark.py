@@ -60,6 +60,7 @@ def benchmark_settings(sources: Mapping[str, str]) -> list[dict[str, Any]]:
     add("medium-maze", ["optimistic"], [80], 5, pipeline="no-rehearsal")
     for name, budget in [("two-rooms-paper", 60), ("sepsis", 100)]:
         add(name, ["optimistic", "uniform", "sure"], [budget], 5)
+    add("two-rooms", ["optimistic"], LADDERS["two-rooms"].default, 30)
     return runs
 
 

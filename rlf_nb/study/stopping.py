@@ -52,7 +52,7 @@ class Advice(NamedTuple):
     change: float = math.nan  # the share that the latest labels added
 
 
-TOLERANCE = 0.05
+TOLERANCE = 0.02
 _DRAWS = 24
 
 
