@@ -61,6 +61,7 @@ def benchmark_settings(sources: Mapping[str, str]) -> list[dict[str, Any]]:
     for name, budget in [("two-rooms-paper", 60), ("sepsis", 100)]:
         add(name, ["optimistic", "uniform", "sure"], [budget], 5)
     add("two-rooms", ["optimistic"], LADDERS["two-rooms"].default, 30)
+    add("two-rooms", ["sure"], LADDERS["two-rooms"].others, 30)
     add("large-maze", ["uniform"], [3 * LADDERS["large-maze"].target], 10)
     return runs
 
