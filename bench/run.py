@@ -21,7 +21,8 @@ PYTHONS = {"ours": sys.executable, "peers": HERE.parent / ".venv-peers" / "bin" 
 PEERS = "torch", "d3rlpy", "scikit-activeml", "cmfrec", "stable-baselines3"
 
 D3RLPY = {"hidden": [64, 64], "rate": 2e-3, "polyak": 0.05, "temperature": 3.0, "limit": 300}
-CMFREC = {"k": 10, "lambda_": 0.1, "niter": 10}
+# Tuned on seed 100. cmfrec is told the true rank, and that the matrix has no biases.
+CMFREC = {"k": 10, "user_bias": False, "item_bias": False, "center": False}
 
 # For each work, its contestants: a name, the side, the probe, the number of cores, and the probe's options.
 WORKS = {
@@ -51,7 +52,8 @@ WORKS = {
     "als": [
         ("ours", "ours", "als", 1, {"rank": 10, "ridge": 0.1}),
         ("ours, self-tuned", "ours", "als", 1, {}),
-        ("cmfrec", "peers", "als", 1, CMFREC),
+        ("cmfrec", "peers", "als", 1, CMFREC | {"lambda_": 0.5, "niter": 40}),
+        ("cmfrec, best", "peers", "als", 1, CMFREC | {"lambda_": 0.15, "niter": 160}),
     ],
     "ppo": [
         contestant

@@ -219,7 +219,7 @@ def test_rows_logged_twice(load):
         (LOG.assign(step=["22:00", "23:00", "01:00"] * 2), "'22:00' is neither a number nor a date"),
         (LOG.assign(step=[0, None, 2] * 2), "does not say which step"),
         (LOG.assign(terminated=[0, 0, 2, 0, 0, 0]), "'2' is not a flag"),
-        (LOG.drop(columns=["episode", "step", "terminated"]), "name the `episode` column"),
+        (LOG.drop(columns=["episode", "step", "terminated"]), "which column is the `episode`"),
         (NEXT.drop(columns="next_weather"), "no next value of 'weather'"),
         (NEXT.assign(terminated=False), "column 'next_stock': .* is where a value is needed"),
         (LOG.assign(action_2=0.5), "mix a category with other columns"),

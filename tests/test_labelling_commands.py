@@ -299,3 +299,23 @@ def test_a_study_in_format_1_still_opens(run):
     run("extend old/tanks.rlf --data new.csv")
     run("tell old/tanks.rlf old/sheet.csv")
     assert_labels_are_in_place(7, "old/tanks.rlf")
+
+
+def test_a_mistyped_label_is_flagged_wherever_it_is_used(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tank_log().to_csv("log.csv", index=False)
+    assert main(shlex.split(f"{START} -n 20 --out s.csv")) == 0
+    assert main(["tell", "a.rlf", "s.csv"]) == 0
+    assert "It has no answers" in capsys.readouterr().out
+    sheet = fill("s.csv")
+    sheet.iloc[10, sheet.columns.get_loc("reward")] *= 100
+    sheet.to_csv("s.csv", index=False)
+    assert main(["tell", "s.csv", "a.rlf"]) == 1
+    assert "rlf tell a.rlf s.csv" in capsys.readouterr().err
+    assert main(["tell", "a.rlf", "s.csv"]) == main(["report", "a.rlf"]) == 0
+    assert f"tank {sheet.tank.iloc[10].lstrip(chr(39))})" in capsys.readouterr().out
+    assert main(["annotate", "a.rlf", "--out", "typo.csv"]) == 0
+    assert "1 label that may be mistyped" in capsys.readouterr().err
+    fill("s.csv")
+    assert main(["tell", "a.rlf", "s.csv", "--overwrite"]) == main(["annotate", "a.rlf", "--out", "clean.csv"]) == 0
+    assert "mistyped" not in capsys.readouterr().err

@@ -9,6 +9,7 @@ __all__ = ['ask', 'tell', 'status', 'report', 'release', 'skip', 'extend', 'anno
 import os
 import shlex
 import sys
+import warnings
 from collections import Counter
 from itertools import count as counting
 from pathlib import Path
@@ -171,13 +172,17 @@ def tell(
     """Import the rewards from filled sheets."""
     from rlf_nb.study.sheets import read_sheet
 
+    if not _is_study(study) and _is_study(sheets[-1]):
+        raise ValueError(f"The study comes first: {_command('tell', sheets[-1], study, *sheets[:-1])}")
     store = Store(study)
     for path in sheets:
         receipt = read_sheet(store, path, overwrite, decimal=decimal, encoding=encoding, sheet=sheet)
         kinds = ("overwritten", "skipped", "already stored", "left empty")
         others = [f"{count:,} {kind}" for count, kind in zip(receipt[1:], kinds, strict=True) if count]
         print(f"{path}: {', '.join([_many(receipt.new, 'new label'), *others])}.")
-    print(f"{study}: {_totals(store)}. To see if that is enough, run:\n  {_command('report', study)}")
+        if receipt[-1] and not any(receipt[:-1]):
+            print("  It has no answers. Were they saved under another name?")
+    print(f"{study}: {_totals(store)}. To check them, and see if they are enough:\n  {_command('report', study)}")
 
 # %% ../../nbs/cli/labelling.ipynb #c94f76e1
 def status(
@@ -229,9 +234,12 @@ def report(
     made = _open(study, data).report()
     print(fill(str(made), 100))
     for doubt in made.doubtful.to_dict("records"):
-        place = f"{doubt['query']} (episode {doubt['episode']}, step {doubt['step']})"
+        names = list(doubt)[list(doubt).index("episode") :]
+        place = f"{doubt['query']} ({', '.join(f'{name} {doubt[name]}' for name in names)})"
         hint = f" Check {doubt['check']}." if doubt["check"] else ""
         print(f"  {place} is {doubt['label']:.15g}, where the others suggest {doubt['expected']:.3g}.{hint}")
+    if len(made.doubtful):
+        print(f"To change a label, correct its sheet and run: {_command('tell', study, 'SHEET', '--overwrite')}")
     if out:
         made.save(out, overwrite)
         print(f"Wrote {out}.")
@@ -292,6 +300,17 @@ def extend(
     print(f"The log went from {before:,} to {len(opened.data):,} transitions. {study}: {_totals(Store(study))}.")
 
 # %% ../../nbs/cli/labelling.ipynb #383c194e
+def _checked(path: Path, data: str | None) -> "Study":
+    from rlf_nb.study.checks import doubtful_labels
+    from rlf_nb.study.stopping import timeline
+
+    opened = _open(path, data)
+    if doubts := len(doubtful_labels(opened.learner, *timeline(Store(path))[:2])):
+        message = f"Using {_many(doubts, 'label')} that may be mistyped. See: {_command('report', path)}"
+        warnings.warn(message, stacklevel=2)
+    return opened
+
+
 def annotate(
     study: _StudyFile,
     out: Annotated[Path, Option("--out", "-o", help=".parquet, .csv, .hdf5 (D4RL), or no suffix for a Minari folder.")],
@@ -306,7 +325,7 @@ def annotate(
     for source in (data, other):
         _spare_inputs(out, study, source)
     check_destination(out, overwrite)
-    opened = _open(study, data)
+    opened = _checked(study, data)
     log = load(other, **opened.settings["load_options"]) if other else None
     annotated = opened.annotate(log.without_rewards() if log and opened.settings["without_rewards"] else log)
     save(annotated, out, overwrite=overwrite)
@@ -320,7 +339,7 @@ def train(
     steps: Annotated[int | None, Option(min=1, help="Gradient steps.")] = None,
     seed: Annotated[int, Option(min=0, help="Seed of the training.")] = 0,
     discount: Annotated[float | None, Option(help="What a reward one step later is worth.")] = None,
-    preset: Annotated[str | None, Option(help="paper, for the SURE paper's settings.")] = None,
+    preset: Annotated[str | None, Option(help="The SURE paper's settings, as in paper-halfcheetah.")] = None,
     checkpoint: Annotated[Path | None, Option(help="Save progress here, and resume from it if it exists.")] = None,
     data: _Data = None,
     overwrite: _Overwrite = False,
@@ -335,7 +354,7 @@ def train(
     if checkpoint and checkpoint.resolve() == out.resolve():
         raise ValueError("--checkpoint and --out must be different files.")
     is_study = _is_study(source) or source.endswith(".rlf")
-    transitions = _open(Path(source), data).annotate() if is_study else load(source)
+    transitions = _checked(Path(source), data).annotate() if is_study else load(source)
     from rlf_nb.agents.iql import train_iql
 
     options = _given(steps=steps, preset=preset, checkpoint=checkpoint, discount=discount)
@@ -363,11 +382,14 @@ def evaluate(
 
     loaded = Policy.load(policy)
     if study:
-        guess = _open(study, data).evaluate(loaded, seed, horizon=horizon)
+        guess = (opened := _checked(study, data)).evaluate(loaded, seed, horizon=horizon)
         interval = f"90% interval {guess.lower:.4g} to {guess.upper:.4g}"
         print(f"Estimated return {guess.value:.4g} over {_many(guess.horizon, 'step')}, {interval}.")
         print(f"  uncertainty from the labels {guess.reward_deviation:.3g}, from the log {guess.log_deviation:.3g}")
         print(f"  {guess.outside:.0%} of the policy's steps are outside the data")
+        length = len(opened.data) / len(set(opened.data.episode.tolist()))
+        logged = length * opened.reward_model.predict(opened.data).mean.mean()
+        print(f"  for comparison, the log's own episodes average {logged:.4g} over {length:,.0f} steps")
     if env:
         returns = evaluation.evaluate(loaded, env, episodes=episodes, seed=seed)
         error = f" ± {returns.std(ddof=1) / episodes**0.5:.3g} (standard error)" if episodes > 1 else ""

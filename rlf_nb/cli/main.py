@@ -6,7 +6,9 @@
 __all__ = ['main']
 
 # %% ../../nbs/cli/main.ipynb #cc430589
+import inspect
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -75,6 +77,18 @@ def _complaint(error: Any) -> tuple[str, int]:
     return f"{type(error).__name__}: {error} (set RLF_TRACEBACK=1 to see where)", 1
 
 
+def _flags(message: str, command: str) -> str:
+    "The command's own spelling of the Python arguments that a message names."
+    for module, name in (each.split(":") for commands in _COMMANDS.values() for each in commands):
+        if name == command:
+            known = inspect.signature(getattr(import_module(f"rlf_nb.cli.{module}"), name)).parameters
+            named = dict.fromkeys(one or other for one, other in re.findall(r"`(\w+)`|\b(\w+)=", message))
+            options = [word for word in named if word in known and known[word].default is not inspect.Parameter.empty]
+            if flags := [flag for word in options if (flag := f"--{word.replace('_', '-')}") not in message]:
+                return f" (On the command line: {', '.join(flags)}.)"
+    return ""
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `rlf` with these arguments, or the process's own, and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
@@ -86,5 +100,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if os.environ.get("RLF_TRACEBACK") == "1":
                 raise
             message, status = _complaint(error)
-            print(f"error: {_one_line(message)}", file=sys.stderr)
+            print(f"error: {_one_line(message)}{_flags(message, arguments[0])}", file=sys.stderr)
     return status if isinstance(status, int) else 0

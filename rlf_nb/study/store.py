@@ -83,7 +83,7 @@ def _explained(error: sqlite3.Error, path: Path | None) -> Exception:
     "SQLite's error in the user's terms."
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code == sqlite3.SQLITE_NOTADB:
-        return ValueError(f"{path} is not a study file. Name a study, or a path that does not exist yet.")
+        return ValueError(f"{path} is not a study file. Name a study, such as labels.rlf; a new one needs a free path.")
     if code == sqlite3.SQLITE_CORRUPT:
         return ValueError(f"{path} is damaged or cut off ({error}). Restore it from a copy.")
     cause = {
@@ -146,7 +146,7 @@ def _create(db: sqlite3.Connection, settings: Mapping[str, Any]) -> None:
 
 def _check_format(db: sqlite3.Connection, path: Path | None) -> None:
     if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-        raise ValueError(f"{path} is not a study file. Name a study, or a path that does not exist yet.")
+        raise ValueError(f"{path} is not a study file. Name a study, such as labels.rlf; a new one needs a free path.")
     if (version := db.execute("PRAGMA user_version").fetchone()[0]) > _VERSION:
         raise ValueError(f"{path} has study format {version}, and this release reads {_VERSION}. Upgrade rlf_nb.")
 

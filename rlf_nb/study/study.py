@@ -79,7 +79,7 @@ class Study:
             raise ValueError(
                 f"{path} belongs to another dataset, of {self.settings['rows']:,} rows; this one has {len(data):,} and "
                 "differs from it. If the log has grown or been reordered, pass extend=True (`rlf extend`). "
-                "Otherwise choose another path."
+                "To read its columns in another way, or to use another log, start a study at another path."
             )
         self._store.configure(**settings)
 
