@@ -134,8 +134,8 @@ def _link_rows(
     marked = _marked_ends(columns if times is None else columns | {"step": times[order]}, flags)
     if marked is None and not flags and options.episode_length is None:
         raise DataError(
-            "nothing marks the ends of episodes, and there are no next observations: say which column is the `episode`, "
-            f"or give `episode_length`. The columns are {listing(table.columns)}"
+            "nothing marks the ends of episodes, and there are no next observations: say which column is the "
+            f"`episode`, or give `episode_length`. The columns are {listing(table.columns)}"
         )
     terminated, truncated = settle_ends(terminated, truncated, marked)
     # A flag on the step before a final observation moves down to it, so that the two stay in one episode.
