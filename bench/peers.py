@@ -34,7 +34,7 @@ def iql_rate(seed: int) -> dict:
     return {"rate": 300 / timed(_update, learner, data, 300)[0]}
 
 
-def pendulum(seed: int, hidden: list[int], rate: float, polyak: float, temperature: float, limit: float) -> dict:
+def pendulum(seed: int, hidden: list[int], rate: float, limit: float = 180, **settings: Any) -> dict:
     """Stops at the first check that reaches -200, or after `limit` seconds. The checks are not timed."""
     start = perf_counter()
     from d3rlpy import preprocessing
@@ -45,11 +45,10 @@ def pendulum(seed: int, hidden: list[int], rate: float, polyak: float, temperatu
         hidden,
         actor_learning_rate=rate,
         critic_learning_rate=rate,
-        tau=polyak,
-        weight_temp=temperature,
         observation_scaler=preprocessing.StandardObservationScaler(),
         action_scaler=preprocessing.MinMaxActionScaler(),
         reward_scaler=preprocessing.StandardRewardScaler(),
+        **settings,
     )
     seconds, steps, score = perf_counter() - start, 0, -np.inf
     while score < -200 and seconds < limit:

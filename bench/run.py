@@ -20,8 +20,8 @@ WORK = HERE.parent / ".cache" / "bench"
 PYTHONS = {"ours": sys.executable, "peers": HERE.parent / ".venv-peers" / "bin" / "python"}
 PEERS = "torch", "d3rlpy", "scikit-activeml", "cmfrec", "stable-baselines3"
 
-D3RLPY = {"hidden": [64, 64], "rate": 2e-3, "polyak": 0.05, "temperature": 3.0, "limit": 300}
 # Tuned on seed 100. cmfrec is told the true rank, and that the matrix has no biases.
+D3RLPY = {"hidden": [64, 64], "rate": 2e-3, "tau": 0.05, "weight_temp": 10.0, "expectile": 0.9, "gamma": 0.95}
 CMFREC = {"k": 10, "user_bias": False, "item_bias": False, "center": False}
 
 # For each work, its contestants: a name, the side, the probe, the number of cores, and the probe's options.
@@ -35,6 +35,7 @@ WORKS = {
     ],
     "pendulum": [
         ("ours", "ours", "pendulum", 1, {}),
+        ("ours, 2,000 steps", "ours", "pendulum", 1, {"steps": 2000}),
         ("d3rlpy", "peers", "pendulum", 1, D3RLPY),
     ],
     "greedy": [("ours", "ours", "greedy", 1, {"count": 100}), ("recomputing", "ours", "recompute", 1, {"count": 100})],
