@@ -66,7 +66,9 @@ FORMS = {
     "interleaved, no step": LOG.iloc[[0, 3, 1, 4, 2, 5]].drop(columns="step"),
     "no episode": LOG.drop(columns="episode"),
     "named episodes": LOG.assign(episode=list("bbbaaa")),
-    "episodes that look alike": LOG.assign(episode=["A Lee", "A\u00a0Lee", "A  Lee", "Zo\u00eb", "Zoe\u0308", "Zo\u00eb"]),
+    "episodes that look alike": LOG.assign(
+        episode=["A Lee", "A\u00a0Lee", "A  Lee", "Zo\u00eb", "Zoe\u0308", "Zo\u00eb"]
+    ),
     "dates": LOG.assign(step=[f"2024-01-{day:02}" for day in (1, 9, 30, 2, 3, 7)]).iloc[::-1],
     "day first": LOG.assign(step=["9.1.2024", "30.1.2024", "1.2.2024", "2.3.2024", "1.4.2024", "7.4.2024"]).iloc[::-1],
     "month first": LOG.assign(step=["1/9/2024", "1/30/2024", "2/1/2024", "3/2/2024", "4/1/2024", "4/7/2024"])[::-1],

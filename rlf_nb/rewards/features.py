@@ -82,5 +82,5 @@ def fourier_features(
     for column in np.flatnonzero(categorical):
         codes, places = np.unique(columns[:, column], return_inverse=True)
         draws = [np.random.default_rng([seed, column, int(code) % 2**32]).normal(size=waves) for code in codes]
-        phases += weights[column] * np.array(draws)[places]
+        phases += weights[column] * np.reshape(draws, (-1, waves))[places]
     return np.hstack([np.cos(phases), np.sin(phases)]) / np.sqrt(waves)

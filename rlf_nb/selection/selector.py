@@ -85,7 +85,7 @@ class Selector:
     def occupancy(
         self, model: RewardModel, optimism: float = 0.0
     ) -> tuple[Int[np.ndarray, " row"], Float[np.ndarray, " row"]]:
-        """A fixed sample of rows, and the share of its time that a plan for mean + optimism × deviation spends on each."""
+        """A fixed sample of rows, and the share of time that a plan for mean + optimism × deviation spends on each."""
         rows, rng = even_rows(len(self._learner.data), _SAMPLE), np.random.default_rng(self._seed)
         round = Round(rows, rows >= 0, rows[:0], rng, self._learner, lambda: model, lambda: self._planner)
         return rows, round.plan(optimism).occupancy
