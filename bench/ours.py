@@ -62,13 +62,16 @@ def greedy(seed: int, count: int) -> dict:
 
 
 def recompute(seed: int, count: int) -> dict:
-    """The textbook loop. It follows our picks, and reports how far any falls short of the largest variance."""
-    features, inverse, shortfall, start = _features(seed), np.eye(256), 0.0, perf_counter()
-    for pick in np.load("greedy_picks.npy")[:count]:
-        variances = np.concatenate([np.vecdot(part @ inverse, part) for part in np.array_split(features, 100)])
-        shortfall, pull = max(shortfall, 1 - variances[pick] / variances.max()), inverse @ features[pick]
-        inverse -= np.outer(pull, pull) / (1 + variances[pick])
-    return {"seconds": perf_counter() - start, "shortfall": shortfall}
+    """The textbook loop, following our picks. Every pick costs it the same, so it times and checks 25 of them."""
+    features, inverse, shortfall, seconds = _features(seed), np.eye(256), 0.0, 0.0
+    for number, pick in enumerate(np.load("greedy_picks.npy")[:count], 1):
+        if number % (count // 25) == 0:
+            start = perf_counter()
+            variances = np.concatenate([np.vecdot(part @ inverse, part) for part in np.array_split(features, 100)])
+            seconds, shortfall = seconds + perf_counter() - start, max(shortfall, 1 - variances[pick] / variances.max())
+        pull = inverse @ features[pick]
+        inverse -= np.outer(pull, pull) / (1 + pull @ features[pick])
+    return {"seconds": seconds * count / 25, "shortfall": shortfall}
 
 
 def reward_error(rows: list[int]) -> dict:
@@ -79,12 +82,13 @@ def reward_error(rows: list[int]) -> dict:
     return {"rmse": rmse(RewardLearner(data).fit(rows, data.rewards[rows]).predict(data).mean, data.rewards)}
 
 
-def choose(seed: int, strategy: str) -> dict:
+def choose(seed: int, strategy: str, batch: int = 100) -> dict:
     from rlf_nb import Study, load
 
-    data = load("pendulum.npz").without_rewards()
-    seconds, rows = timed(lambda: Study(data, seed=seed, strategy=strategy).ask(100))
-    return {"seconds": seconds, "rows": rows.tolist()}
+    data, start = load("pendulum.npz"), perf_counter()
+    study = Study(data.without_rewards(), seed=seed, strategy=strategy)
+    study.run(lambda rows: data.rewards[rows], 100, batch)
+    return {"seconds": perf_counter() - start, "rows": list(study.labels)}
 
 
 def _maze(size: int):

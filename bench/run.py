@@ -38,10 +38,15 @@ WORKS = {
         ("ours, 2,000 steps", "ours", "pendulum", 1, {"steps": 2000}),
         ("d3rlpy", "peers", "pendulum", 1, D3RLPY),
     ],
-    "greedy": [("ours", "ours", "greedy", 1, {"count": 100}), ("recomputing", "ours", "recompute", 1, {"count": 100})],
+    "greedy": [
+        (f"{who}, {count:,}", "ours", probe, 1, {"count": count})
+        for count in (100, 1000)
+        for who, probe in [("ours", "greedy"), ("recomputing", "recompute")]
+    ],
     "choose": [
         ("ours", "ours", "choose", 1, {"strategy": "optimistic"}),
-        ("ours, by uncertainty", "ours", "choose", 1, {"strategy": "uncertainty"}),
+        ("uncertainty", "ours", "choose", 1, {"strategy": "uncertainty"}),
+        ("uncertainty, 4 batches", "ours", "choose", 1, {"strategy": "uncertainty", "batch": 25}),
         ("CoreSet", "peers", "choose", 1, {}),
     ],
     "label": [
@@ -107,6 +112,7 @@ def main() -> None:
         for seed in range(arguments.seeds)
         for work, contestants in WORKS.items()
         for who, *_ in contestants
+        if seed == 0 or work != "label"  # it takes longer than all the others together
     ]
     run_sweep(measure, runs, "speed.csv", workers=0)  # an interrupted run resumes from this file
     os.replace("speed.csv", HERE.parent / "nbs" / "results" / "speed.csv")
