@@ -64,10 +64,11 @@ def greedy(seed: int, count: int) -> dict:
 def recompute(seed: int, count: int) -> dict:
     """The textbook loop, following our picks. Every pick costs it the same, so it times and checks 25 of them."""
     features, inverse, shortfall, seconds = _features(seed), np.eye(256), 0.0, 0.0
-    for number, pick in enumerate(np.load("greedy_picks.npy")[:count], 1):
+    for number, pick in enumerate(picks := np.load("greedy_picks.npy")[:count], 1):
         if number % (count // 25) == 0:
             start = perf_counter()
             variances = np.concatenate([np.vecdot(part @ inverse, part) for part in np.array_split(features, 100)])
+            variances[picks[: number - 1]] = 0  # a row is labelled once
             seconds, shortfall = seconds + perf_counter() - start, max(shortfall, 1 - variances[pick] / variances.max())
         pull = inverse @ features[pick]
         inverse -= np.outer(pull, pull) / (1 + pull @ features[pick])
