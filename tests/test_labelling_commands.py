@@ -100,7 +100,7 @@ def test_the_report_names_a_slip_by_its_query(run):
     sheet.assign(reward=sheet.reward.replace(slip.reward, 100 * slip.reward)).to_csv("one.csv", index=False)
     run("tell a.rlf one.csv")
     said = run("report a.rlf --out report.html")
-    assert f"{slip['query']} (episode {slip.episode}, step {slip.step})" in said and "decimal mark" in said
+    assert f"{slip['query']} (episode {slip.episode}, step {slip.step}, tank " in said and "decimal mark" in said
     assert slip["query"] in Path("report.html").read_text(encoding="utf-8")
     assert "already exists" in run("report a.rlf --out report.html", fails=True)
 
@@ -192,7 +192,8 @@ def test_a_moved_study_in_a_new_process_asks_the_same_rows(run):
         ("ask a.rlf -n 0", "--count"),
         ("ask a.rlf -n 1000000000", "at most 100,000"),
         ("tell new.rlf one.csv", "no study"),
-        ("tell one.csv a.rlf", "not a study file"),
+        ("tell one.csv a.rlf", "The study comes first"),
+        ("tell one.csv one.csv", "not a study file"),
         ("tell a.rlf absent.csv", "absent.csv"),
         ("tell a.rlf log.csv", "no column 'reward'"),
         ("tell a.rlf", "Missing argument"),
