@@ -7,6 +7,7 @@ format:
     theme: cosmo
     css: styles.css
     toc: true
+    code-overflow: wrap
     html-math-method: mathml # needs nothing from the network
     grid:
       body-width: 1000px
