@@ -273,7 +273,7 @@ def _prune(sides: list[Side], counts: list[ndarray], threshold: float) -> tuple[
     support = np.prod([np.diag(turn @ part @ turn.T) / sizes for turn, part in zip(turns, explained, strict=True)], 0)
     kept, turned = support >= threshold, []
     for side, turn, own, other in zip(sides, turns, centres, centres[::-1], strict=True):
-        change = np.zeros((2 + kept.sum(), 2 + len(own)))
+        change = np.zeros((2 + int(kept.sum()), 2 + len(own)))
         change[0, 0], change[1] = 1, np.r_[-own @ other / 2, 1, other]
         change[2:, 0], change[2:, 2:] = -turn[kept] @ own, turn[kept]
         turned.append(Side(side.means @ change.T, change @ side.covariances @ change.T, side.spreads))

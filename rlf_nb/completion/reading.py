@@ -124,7 +124,7 @@ def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: 
         names_too = [first] if row_names and not rows and _is_text(read_numbers(table, first)) else []
         raise DataError(
             f"{source} has text in the columns {listing(names_too + text)}, such as "
-            f"{str(table[text[0]].iloc[readings[text[0]][1].argmax()])[:40]!r}. One column may name the rows: `skip` "
+            f"{str(table[text[0]].iloc[np.argmax(readings[text[0]][1])])[:40]!r}. One column may name the rows: `skip` "
             f"(--skip) the rest, and any others that are not measurements. If a word means 'not measured', give it as "
             f"`missing` (--missing). {_IF_LONG}"
         )

@@ -43,7 +43,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
 def refuse_cells(table: pd.DataFrame, column: str, bad: Bool[np.ndarray, " n"], problem: str) -> None:
     """Raise an error that names the line, column and value of the first bad cell, if there is one."""
     if bad.any():
-        row, others = int(bad.argmax()), int(bad.sum()) - 1
+        row, others = int(np.argmax(bad)), int(bad.sum()) - 1
         value = table[column].iloc[row]
         shown = "an empty cell" if value is None or value is pd.NA or str(value) == "" else repr(str(value)[:60])
         place = f"{source_name(table)}, {table.index.name or 'row'} {table.index[row]}, column {column!r}"

@@ -37,7 +37,7 @@ BLOCK = 1 << 14  # rows at a time, so that temporaries stay in the cache
 def refuse_first(bad: np.ndarray, values: np.ndarray, field: str, rule: str) -> None:
     """Raise an error that names the first bad row and its value, if there is one."""
     if bad.any():
-        row = int(bad.argmax())
+        row = int(np.argmax(bad))
         raise DataError(f"{field} is {values[row]} in row {row}; {rule}")
 
 

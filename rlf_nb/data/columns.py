@@ -25,7 +25,7 @@ _SAMPLE = 2000
 
 def _vectors(table: pd.DataFrame, name: str, needed: np.ndarray) -> np.ndarray | None:
     """The column as a matrix if its cells are lists of numbers, as in a DataFrame or printed in a CSV file."""
-    first = table[name].iloc[int(needed.argmax())]
+    first = table[name].iloc[int(np.argmax(needed))]
     printed = isinstance(first, str) and re.fullmatch(r"\[[\d\s,.eE+-]+\]", first)
     if not printed and not isinstance(first, list | tuple | np.ndarray | Mapping):
         return None
@@ -81,7 +81,7 @@ def _read_values(table: pd.DataFrame, name: str, needed: np.ndarray, words: bool
         missing = np.isnan(values)
         refuse_cells(table, name, np.abs(values) > np.finfo(np.float32).max, "is too large")
     refuse_cells(table, name, missing & needed, "is where a value is needed: fill it in, or leave the column out")
-    values = np.where(missing, values[needed.argmax()], values)
+    values = np.where(missing, values[np.argmax(needed)], values)
     if words:
         return values
     if (size := np.abs(values).max()) > 2**24 and 0 < np.ptp(values) < 1e-5 * size:

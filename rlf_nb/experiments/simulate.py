@@ -92,7 +92,7 @@ def _telling_columns(observations: Float[np.ndarray, "row obs"], rewards: Float[
         return float(pd.Series(rewards).groupby(pd.cut(column, 16), observed=True).transform("mean").var())
 
     best = sorted(np.argsort([-explained(column) for column in observations.T], kind="stable")[:2])
-    return [best[0], best[-1]]
+    return [int(best[0]), int(best[-1])]
 
 
 def draw_simulation(simulation: Simulation, backdrop: Callable[[Axes], Any] | None = None) -> Figure:

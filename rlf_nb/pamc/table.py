@@ -122,7 +122,7 @@ class TableModel:
     def _completed(self, entries: Int[np.ndarray, " n"]) -> tuple[np.ndarray, ...]:
         tally, fit, nothing = self._tally, self.completion, np.zeros(len(entries))
         seen = tally.means[tally.counts > 0] if tally.counts.any() else np.zeros(1)
-        least, most = seen.min() - tally.spread, seen.max() + tally.spread  # stand-ins for an infinite interval's ends
+        least, most = float(np.min(seen)) - tally.spread, float(np.max(seen)) + tally.spread  # for infinite ends
         if fit is None:
             return nothing + tally.centre, nothing + least, nothing + most, nothing
         estimate = fit.model.mean(*np.divmod(entries, self._shape[1])) if self._printed else fit.estimate.flat[entries]

@@ -127,7 +127,7 @@ def _run_by_gain(features: np.ndarray, root: np.ndarray, moment: np.ndarray, all
     limit = _TRUSTED_FALL * numerator[allowed].max()
     for turn in itertools.count():
         gains = np.where(allowed, _gain(numerator, variance), -1)
-        row = int(gains.argmax())
+        row = int(np.argmax(gains))
         if turn and gains[row] < limit:
             return
         before, (root, u) = root, _condition(root, features[row])
@@ -157,7 +157,7 @@ def _run_by_score(features: np.ndarray, root: np.ndarray, relevance: np.ndarray,
         leaders = np.argpartition(-bounds, min(255, len(bounds) - 1))[:256]
         refresh(leaders, turn)
         refresh(np.flatnonzero(bounds >= max(bounds[leaders].max(), 0)), turn)
-        row = int(bounds.argmax())
+        row = int(np.argmax(bounds))
         if turn and bounds[row] < limit:
             return
         root, history[turn] = _condition(root, features[row])

@@ -126,7 +126,7 @@ class Round:
         (features, remainder), covariance, free, picks = self._described, self.covariance, self.free.copy(), []
         variance = np.vecdot(features @ covariance, features) + remainder
         for _ in range(count):
-            pick = np.where(free, score(variance.clip(0) / self.prior_variance, covariance), -np.inf).argmax()
+            pick = np.argmax(np.where(free, score(variance.clip(0) / self.prior_variance, covariance), -np.inf))
             covariance, pull = _conditioned(covariance, features[pick], self.model.ridge + remainder[pick])
             variance, free[pick] = variance - (features @ pull) ** 2, False
             picks.append(pick)

@@ -66,7 +66,7 @@ def exact_gain(round: Round, count: int) -> Picks:
 # %% ../../nbs/selection/strategies.ipynb #9e2c19fd
 def rllf_guided(round: Round, count: int) -> Picks:
     """Likely predecessors of the row of highest value."""
-    graph, target = round.graph, round.plan().action_values.argmax()
+    graph, target = round.graph, np.argmax(round.plan().action_values)
     arrives = (graph.landing == graph.origin[target]) & (graph.carry > 0)
     visits = graph.total(np.ones(len(arrives)))[graph.origin]
     chance = arrives * graph.total(arrives * 1.0)[graph.origin] / visits

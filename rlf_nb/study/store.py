@@ -114,7 +114,9 @@ class _Database:
                     stack.enter_context(self._lock)
                 else:
                     address = f"{Path(self.path or '').as_uri()}?mode={'rwc' if create else 'rw'}"
-                    db = stack.enter_context(closing(sqlite3.connect(address, 60, isolation_level=None, uri=True)))
+                    db = stack.enter_context(
+                        closing(sqlite3.connect(address, timeout=60, isolation_level=None, uri=True))
+                    )
                     db.execute("PRAGMA synchronous = EXTRA")  # a commit outlives a power cut
                 with db:  # commits, or rolls back on any exception
                     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")

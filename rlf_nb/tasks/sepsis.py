@@ -121,7 +121,7 @@ def sepsis_data(path: str | os.PathLike, seed: int = 0, size: int = 100_000) -> 
     tables = _tables(path)
     admit, treat, respond = map(_sampler, (tables.mdp.start, tables.clinicians, tables.transitions))
     steps, state = np.empty((size, 3), int), None
-    for row, chances in enumerate(np.random.default_rng(seed).random((size, 3))):
+    for row, chances in enumerate(np.random.default_rng(seed).random((size, 3)).tolist()):
         state = admit((), chances[0]) if state is None else state
         action = treat(state, chances[1])
         successor = respond((state, action), chances[2])
