@@ -10,7 +10,7 @@ import rlf_nb as rlf
 from rlf_nb.agents import training
 
 FIXTURES = Path(__file__).parent / "fixtures"
-SETTINGS = dict(steps=600, hidden=(16,), waves=2, rate=0.01, temperature=3.0, progress=False)
+SETTINGS = dict(steps=600, hidden=(16,), waves=2, learning_rate=0.01, temperature=3.0, progress=False)
 
 
 def matching():

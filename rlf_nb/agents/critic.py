@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
 
 from .moves import Moves
 from ..core.networks import MLP, Encoder
@@ -32,12 +32,11 @@ class Critic(NamedTuple):
 
 
 def new_critic(
-    width: int, actions: int, discrete: bool, hidden: Sequence[int], count: int, key: PRNGKeyArray
+    width: int, actions: int, discrete: bool, hidden: Sequence[int], count: int, rng: np.random.Generator
 ) -> Critic:
     """Untrained networks. A discrete Q has an output for each action; a continuous one takes the action as input."""
     sizes = (width, *hidden, actions) if discrete else (width + actions, *hidden, 1)
-    first, *others = jax.random.split(key, count + 1)
-    return Critic(MLP.create((width, *hidden, 1), first), tuple(MLP.create(sizes, other) for other in others))
+    return Critic(MLP.create((width, *hidden, 1), rng), tuple(MLP.create(sizes, rng) for _ in range(count)))
 
 
 def _q(network: MLP, inputs: Float[Array, "batch width"], actions: Array | np.ndarray) -> Float[Array, " batch"]:

@@ -35,7 +35,7 @@ class Settings:
     actor_share: float = 0.4  # the actor's updates, as a share of those
     hidden: tuple[int, ...] = (64, 64)
     batch: int = 256
-    rate: float = 2e-3
+    learning_rate: float = 2e-3
     anneal: bool = True  # whether the critic's rate falls along a cosine, as the actor's always does
     polyak: float = 0.05
     discount: float | None = None
@@ -52,7 +52,7 @@ class Settings:
         for name, least in whole.items():
             if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and value >= least):
                 raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-        for name, most in dict(discount=1, expectile=1, polyak=1.001, rate=np.inf, actor_share=np.inf).items():
+        for name, most in dict(discount=1, expectile=1, polyak=1.001, learning_rate=np.inf, actor_share=np.inf).items():
             if (value := getattr(self, name)) is not None and not (isinstance(value, Real) and 0 < value < most):
                 raise ValueError(f"{name} must lie between 0 and {most:.0f}, not {value!r}.")
         if (value := self.temperature) is not None and not (isinstance(value, Real) and 0 <= value < np.inf):
@@ -79,6 +79,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
 
 # %% ../../nbs/agents/iql.ipynb #73d6c739
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
+_STREAMS = {"critic weights": 3, "actor weights": 4, "actor": 5, "critic": 6}  # of random numbers, within a seed
 
 
 def _reward_frame(data: Transitions, discount: float) -> tuple[float, float]:
@@ -121,29 +122,28 @@ class _Training:
     ) -> tuple[Any, np.ndarray]:
         table, shape, totals = jax.device_put(table), (STRETCH, self.settings.batch), options.pop("totals", None)
 
-        def advance(state: Any, number: int) -> tuple[Any, jax.Array]:
-            rng = np.random.default_rng([self.seed, len(name), number])
+        def advance(state: Any, number: int) -> tuple[Any, np.ndarray]:
+            rng = np.random.default_rng([self.seed, _STREAMS[name], number])
             draws = rng.random(shape)
             rows = draws * len(table[0]) if totals is None else np.searchsorted(totals, draws * totals[-1])
             return stretch(loss, state, fixed, table, rows.astype(np.int32), rates[number], self.settings.polyak)
 
         state, curves = run.phase(name, start(weights), advance, len(rates), **options)
-        return state.weights, curves
+        return jax.device_put(state.weights), curves
 
     def critic(self, run: Run) -> tuple[Critic, np.ndarray]:
-        settings, encoder, key = self.settings, self.encoder, jax.random.key(self.seed)
-        critic = _new_critic(
-            encoder.width, self.outputs, self.data.discrete, tuple(settings.hidden), self.q_networks, key
-        )
-        rates = _rates(settings.rate, settings.steps, settings.anneal)
+        settings, rng = self.settings, np.random.default_rng([self.seed, _STREAMS["critic weights"]])
+        critic = new_critic(self.encoder.width, self.outputs, self.data.discrete, settings.hidden, self.q_networks, rng)
+        rates = _rates(settings.learning_rate, settings.steps, settings.anneal)
         largest = 2 * (1 + self.problem.most - self.problem.least)
         limit = np.array([largest**2, largest**2, largest])
         return self.descend(run, "critic", critic_loss, critic, self.problem, self.moves, rates, limit=limit)
 
     def actor(self, run: Run, weights: Float[np.ndarray, " move"]) -> tuple[MLP, np.ndarray]:
         settings, table = self.settings, (self.moves.before, self.moves.actions)
-        actor = _new_actor((self.encoder.width, *settings.hidden, self.outputs), jax.random.key(self.seed + 1))
-        rates = _rates(settings.rate, settings.steps * settings.actor_share, True)
+        rng = np.random.default_rng([self.seed, _STREAMS["actor weights"]])
+        actor = MLP.create((self.encoder.width, *settings.hidden, self.outputs), rng)
+        rates = _rates(settings.learning_rate, settings.steps * settings.actor_share, True)
         return self.descend(run, "actor", actor_loss, actor, self.encoder, table, rates, totals=weights.cumsum())
 
     def judged(self, critic: Critic, moves: Moves) -> Float[np.ndarray, "2 move"]:
@@ -153,12 +153,9 @@ class _Training:
         return np.hstack([np.array(part) for part in parts])[:, :count]
 
 
-_new_critic, _new_actor = jax.jit(new_critic, static_argnums=range(5)), jax.jit(MLP.create, static_argnums=0)
-
-
-def _rates(rate: float, steps: float, anneal: bool) -> Float[np.ndarray, "stretch update"]:
+def _rates(learning_rate: float, steps: float, anneal: bool) -> Float[np.ndarray, "stretch update"]:
     done = np.linspace(0, np.pi, int(np.ceil(steps / STRETCH)) * STRETCH, endpoint=False, dtype=np.float32)
-    return (rate * (1 + np.cos(anneal * done)) / 2).reshape(-1, STRETCH)
+    return (learning_rate * (1 + np.cos(anneal * done)) / 2).reshape(-1, STRETCH)
 
 # %% ../../nbs/agents/iql.ipynb #7ecd7688
 def _check(data: Transitions, seed: int, rewarded: bool = True) -> None:
@@ -189,9 +186,7 @@ def train_iql(
     indifferent = np.ptp(data.rewards) == 0 and not (data.rewards[0] and data.terminated.any())
     if cloning := chosen.temperature == 0 or bool(indifferent):
         data, chosen = data.with_rewards(np.zeros(len(data))), replace(chosen, jump=1)
-    total = (_rates(1, chosen.steps, True).size * (not cloning)) + _rates(
-        1, chosen.steps * chosen.actor_share, True
-    ).size
+    total = sum(_rates(1, chosen.steps * share, True).size for share in (not cloning, chosen.actor_share))
     identity = {} if checkpoint is None else _identity(data, chosen, seed)
     run, history = Run(total, progress, checkpoint, identity), {}
     with run.bar:
@@ -213,6 +208,7 @@ def train_iql(
 
 def _identity(data: Transitions, settings: Settings, seed: int) -> dict[str, Any]:
     plain = {name: np.array(value).tolist() for name, value in asdict(settings).items()}
+    plain["rate"] = plain.pop("learning_rate")  # its name in the file format
     rewards = hashlib.sha256(data.rewards.astype("<f4").tobytes()).hexdigest()
     return {"transitions": data.fingerprint(), "rewards": rewards, "seed": int(seed)} | plain
 

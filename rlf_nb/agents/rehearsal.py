@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
-from scipy.spatial import KDTree
 
 from .moves import Moves, unit_actions
 from ..data.pace import Pace, even_rows
@@ -86,6 +85,8 @@ def rehearse(
     ends, push = starts, np.c_[actions, np.ones(count)] @ motion.matrix[live.sum() :]
     for _ in range(jump):
         ends = (ends + ends @ motion.matrix[: live.sum()] + push).clip(low, high)
+
+    from scipy.spatial import KDTree  # slow to import, and most logs never get this far
 
     distance, nearest = KDTree(points[marks]).query(ends, eps=0.2)
     anchor, reward = points[marks][nearest], rewards[marks][nearest]

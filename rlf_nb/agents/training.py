@@ -12,17 +12,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from time import monotonic
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
-import safetensors.numpy
 from jaxtyping import Array, Float, Int, PyTree
 from tqdm.auto import tqdm
 
-from .policy import read_arrays
-from ..data.files import writing
+from .policy import read_tensors, write_tensors
+from ..core.networks import unpacked
 
 # %% ../../nbs/agents/training.ipynb #1c711000
 STRETCH = 100
@@ -38,33 +39,57 @@ class State(NamedTuple):
     moments: PyTree
 
 
-@jax.jit
 def start(weights: PyTree) -> State:
     """The state before any update."""
-    return State(weights, weights, _ADAM.init(weights))
+    zeros = jax.tree.map(np.zeros_like, weights)
+    return State(weights, weights, optax.ScaleByAdamState(np.int32(0), zeros, zeros))
+
+# %% ../../nbs/agents/training.ipynb #548b7efd
+def _packed(tree: PyTree, library: ModuleType) -> Any:
+    return library.concatenate([library.ravel(leaf) for leaf in jax.tree.leaves(tree)])
 
 
-@partial(jax.jit, static_argnums=0)
+def _tree(vector: Any, form: tuple) -> PyTree:
+    return jax.tree.unflatten(form[0], unpacked(vector, form[1]))
+
+
+def _each(change: Callable[[Any], Any], state: State) -> State:
+    count, mean, square = state.moments
+    return State(
+        change(state.weights), change(state.trailing), optax.ScaleByAdamState(count, change(mean), change(square))
+    )
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _updates(
+    loss: Loss, form: tuple, state: State, fixed: PyTree, table: PyTree, steps: tuple, polyak: float
+) -> tuple[State, Float[Array, "update figure"]]:
+    def update(state: State, step: tuple) -> tuple[State, Array]:
+        rows, learning_rate = step
+        batch = jax.tree.map(lambda column: column[rows], table)
+        networks = _tree(state.weights, form), _tree(state.trailing, form)
+        slopes, figures = jax.grad(loss, has_aux=True)(*networks, fixed, batch)
+        moves, moments = _ADAM.update(_packed(slopes, jnp), state.moments)
+        weights = state.weights - learning_rate * moves
+        return State(weights, optax.incremental_update(weights, state.trailing, polyak), moments), figures
+
+    return jax.lax.scan(update, state, steps)
+
+
 def stretch(
     loss: Loss,
     state: State,
     fixed: PyTree,
     table: PyTree,  # arrays with a row for each example
     rows: Int[np.ndarray, "update batch"],
-    rates: Float[np.ndarray, " update"],
+    learning_rates: Float[np.ndarray, " update"],
     polyak: float,
-) -> tuple[State, Float[Array, " figure"]]:
+) -> tuple[State, Float[np.ndarray, " figure"]]:
     """The state after an Adam update on each batch of rows, and the mean of the loss's figures."""
-
-    def update(state: State, step: tuple) -> tuple[State, Array]:
-        batch = jax.tree.map(lambda column: column[step[0]], table)
-        slopes, figures = jax.grad(loss, has_aux=True)(state.weights, state.trailing, fixed, batch)
-        moves, moments = _ADAM.update(slopes, state.moments)
-        weights = jax.tree.map(lambda old, move: old - step[1] * move, state.weights, moves)
-        return State(weights, optax.incremental_update(weights, state.trailing, polyak), moments), figures
-
-    state, figures = jax.lax.scan(update, state, (rows, rates))
-    return state, figures.mean(0)
+    leaves, structure = jax.tree.flatten(state.weights)
+    form, packed = (structure, tuple(map(np.shape, leaves))), _each(partial(_packed, library=np), state)
+    packed, figures = jax.device_get(_updates(loss, form, packed, fixed, table, (rows, learning_rates), polyak))
+    return _each(partial(_tree, form=form), packed), figures.mean(0)
 
 # %% ../../nbs/agents/training.ipynb #e041e3ba
 _FORMAT, _VERSION, _SECONDS = "rlf_nb checkpoint", 1, 30
@@ -77,7 +102,7 @@ class Run:
         self._path = None if checkpoint is None else Path(checkpoint).expanduser()
         self._identity, self._arrays = json.loads(json.dumps(identity)), {}
         if self._path and self._path.exists():
-            self._arrays, header = read_arrays(self._path, _FORMAT, _VERSION)
+            self._arrays, header = read_tensors(self._path, _FORMAT, _VERSION)
             if changed := [name for name, value in header["run"].items() if self._identity.get(name) != value]:
                 raise ValueError(
                     f"{checkpoint} is from a run that differs in its {', '.join(changed)}. "
@@ -88,9 +113,7 @@ class Run:
 
     def _write(self) -> None:
         if self._path:
-            header = {_FORMAT: json.dumps({"version": _VERSION, "run": self._identity})}
-            with writing(self._path, overwrite=True) as temporary:
-                temporary.write_bytes(safetensors.numpy.save(self._arrays, header))
+            write_tensors(self._path, _FORMAT, {"version": _VERSION, "run": self._identity}, self._arrays, True)
         self._written = monotonic()
 
     def _keep(self, name: str, state: State, curves: list[np.ndarray]) -> None:
@@ -103,9 +126,9 @@ class Run:
         self,
         name: str,
         state: State,
-        advance: Callable[[State, int], tuple[State, Array]],  # runs the stretch with this number
+        advance: Callable[[State, int], tuple[State, np.ndarray]],  # runs the stretch with this number
         stretches: int,
-        limit: float = np.inf,  # the largest figure that a sound run can show
+        limit: float | np.ndarray = np.inf,  # the largest figures that a sound run can show
     ) -> tuple[State, Float[np.ndarray, "stretch figure"]]:
         """The final state, and each stretch's figures."""
         leaves, shape = jax.tree.flatten(state)
@@ -116,10 +139,10 @@ class Run:
         try:
             while len(curves) < stretches:
                 following, figures = advance(state, len(curves))
-                if not (np.abs(figures := np.asarray(figures)) < limit).all():
+                if not (np.abs(figures) < limit).all():
                     raise FloatingPointError(
                         f"The {name} diverged by step {(len(curves) + 1) * STRETCH:,}. "
-                        "Lower `rate`, `polyak` or `expectile`, or pass q_networks=2."
+                        "Lower `learning_rate`, `polyak` or `expectile`, or pass q_networks=2."
                     )
                 state, curves = following, [*curves, figures]
                 self.bar.update(STRETCH)

@@ -21,11 +21,14 @@ _no_moments = jax.jit(_ADAM.init)
 
 
 @partial(jax.jit, static_argnums=0)
-def _round(loss: Callable, state: tuple, fixed: PyTree, minibatches: PyTree, rate: Any, decay: Any) -> tuple:
+def _round(loss: Callable, state: tuple, fixed: PyTree, minibatches: PyTree, learning_rate: Any, decay: Any) -> tuple:
     def descend(state: tuple, minibatch: PyTree) -> tuple[tuple, Array]:
         value, slopes = jax.value_and_grad(loss)(state[0], fixed, minibatch)
         moves, moments = _ADAM.update(slopes, state[1])
-        return (jax.tree.map(lambda old, move: old - rate * (move + decay * old), state[0], moves), moments), value
+        return (
+            jax.tree.map(lambda old, move: old - learning_rate * (move + decay * old), state[0], moves),
+            moments,
+        ), value
 
     return jax.lax.scan(descend, state, minibatches)
 
@@ -34,10 +37,14 @@ class Descent:
     """Weights that are being trained to minimise `loss(weights, fixed, minibatch)`."""
 
     def __init__(
-        self, loss: Callable[[Any, Any, Any], Array], weights: PyTree, rate: float, decay: float = 0.0
+        self, loss: Callable[[Any, Any, Any], Array], weights: PyTree, learning_rate: float, decay: float = 0.0
     ) -> None:
         self.weights: Any = weights
-        self._loss, self._moments, self._rates = loss, _no_moments(weights), np.array([rate, decay], np.float32)
+        self._loss, self._moments, self._rates = (
+            loss,
+            _no_moments(weights),
+            np.array([learning_rate, decay], np.float32),
+        )
 
     def run(self, fixed: PyTree, minibatches: PyTree) -> Float[Array, " updates"]:
         """The loss before each update, of which there is one for each leading index of `minibatches`."""

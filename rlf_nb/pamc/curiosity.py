@@ -84,7 +84,7 @@ class Curiosity:
     def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
         if self._descent is None:
             networks, self._fixed = _new_networks(self._kind, fit_encoders(batch), jax.random.key(self._seed))
-            self._descent = Descent(_LOSSES[self._kind], networks, rate=3e-3)
+            self._descent = Descent(_LOSSES[self._kind], networks, learning_rate=3e-3)
         columns = batch.observations, action_rows(batch.actions, batch.action_space), batch.next_observations
         errors = in_chunks(partial(_errors, _MODELS[self._kind], self._descent.weights, self._fixed), *columns)
         rows = self._random.integers(len(batch), size=(8, 128))

@@ -120,7 +120,7 @@ def learn_embeddings(
     encoders, actions = fit_encoders(data), action_rows(data.actions, data.action_space)
     widths, dimensions = (encoders[0].width, encoders[1].width), (dimension, min(dimension, encoders[1].width + 6))
     networks: Any = start._networks if start else _new_networks(widths, dimensions, np.asarray(random.integers(2**30)))
-    descent, losses = Descent(_loss, networks, rate=3e-3), []
+    descent, losses = Descent(_loss, networks, learning_rate=3e-3), []
     for _ in range(-(-steps // _ROUND)):
         rows = random.choice(usable, (_ROUND, _BATCH))
         both_states = np.concatenate([data.observations[rows], data.next_observations[rows]], axis=1)

@@ -7,6 +7,7 @@ __all__ = ['Plan', 'Graph', 'plan', 'Planner']
 
 # %% ../../nbs/selection/planner.ipynb #60bbd89f
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,11 @@ class Graph:
 
     def total(self, values: Float[np.ndarray, " row"]) -> Float[np.ndarray, " place"]:
         return np.bincount(self.origin, values, self.places)
+
+    @cached_property
+    def counts(self) -> Float[np.ndarray, " row"]:
+        """The number of rows in each row's place."""
+        return self.total(np.ones(len(self.origin)))[self.origin]
 
     def flow(self, policy: Float[np.ndarray, " row"]) -> Float[np.ndarray, "place place"]:
         """I - γP for the policy."""
@@ -69,7 +75,7 @@ def plan(
     action_values: Float[np.ndarray, " row"] | None = None,  # another learner's, to follow in place of our own
 ) -> Plan:
     """A nearly greedy policy that keeps to the logged rows."""
-    policy, values = 1 / graph.total(np.ones(len(rewards)))[graph.origin], rewards
+    policy, values = 1 / graph.counts, rewards
     for _ in range(20):
         values = graph.evaluate(policy, rewards) if action_values is None else action_values
         previous, policy = policy, _lean(graph, values, policy)
@@ -79,14 +85,17 @@ def plan(
     return Plan(values, policy, steps / steps.sum())
 
 # %% ../../nbs/selection/planner.ipynb #7731478c
+_PLACES = 128
+
+
 class Planner:
     """Makes graphs from samples of one log."""
 
-    def __init__(self, data: Transitions, pace: Pace, places: int = 128):
+    def __init__(self, data: Transitions, pace: Pace):
         self._data, self._pace, self._ends = data, pace, run_ends(data)
         self._origin = data.observations[0].astype(float)
         sample = self.locate(data.observations[even_rows(len(data), 4096)])
-        self._centres = kmeans_plusplus(sample, min(places, len(sample)), random_state=0)[0]
+        self._centres = kmeans_plusplus(sample, min(_PLACES, len(sample)), random_state=0)[0]
 
     def locate(self, observations: Float[np.ndarray, "row obs"]) -> Float[np.ndarray, "row axis"]:
         """Points whose distances are in steps of travel; each category lies in an arbitrary direction of its own."""

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float, Int
 
-from ..data.pace import even_rows
 from ..data.transitions import Transitions
-from ..rewards.model import RewardLearner, RewardModel
+from ..rewards.model import RewardLearner
 from .planner import Planner
 from .rounds import Backbone, Round
 from .strategies import DEFAULT_STRATEGY, STRATEGIES, Strategy
@@ -81,11 +80,3 @@ class Selector:
     ) -> Int[np.ndarray, " count"]:
         """The rows to label next."""
         return self._strategy(self.round(count, rows, rewards, pending, excluded, among), count)
-
-    def occupancy(
-        self, model: RewardModel, optimism: float = 0.0
-    ) -> tuple[Int[np.ndarray, " row"], Float[np.ndarray, " row"]]:
-        """A fixed sample of rows, and the share of time that a plan for mean + optimism × deviation spends on each."""
-        rows, rng = even_rows(len(self._learner.data), _SAMPLE), np.random.default_rng(self._seed)
-        round = Round(rows, rows >= 0, rows[:0], rng, self._learner, lambda: model, lambda: self._planner)
-        return rows, round.plan(optimism).occupancy

@@ -68,7 +68,7 @@ def rllf_guided(round: Round, count: int) -> Picks:
     """Likely predecessors of the row of highest value."""
     graph, target = round.graph, np.argmax(round.plan().action_values)
     arrives = (graph.landing == graph.origin[target]) & (graph.carry > 0)
-    visits = graph.total(np.ones(len(arrives)))[graph.origin]
+    visits = graph.counts
     chance = arrives * graph.total(arrives * 1.0)[graph.origin] / visits
     return round.best((1 - _MIXTURE) * chance / (chance.sum() or 1) + _MIXTURE * visits / visits.sum(), count)
 
@@ -103,7 +103,7 @@ def optimistic(round: Round, count: int) -> Picks:
     if _only_noise(round.fit()):
         round = replace(round, fit=partial(round.learner.blank, round.fit()))
     graph = round.graph
-    everywhere = 1 / graph.total(np.ones(len(round.rows)))[graph.origin] / graph.places
+    everywhere = 1 / graph.counts / graph.places
     picks = []
     for part in np.array_split(np.arange(count), min(count, _PLANS)):
         measure = (1 - _EVERYWHERE) * round.plan(_OPTIMISM).occupancy + _EVERYWHERE * everywhere

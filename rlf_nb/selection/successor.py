@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.linalg import schur
 
-from .design import _checked_features, _checked_mask, _checked_square, _checked_weights
+from .design import checked_features, checked_mask, checked_square, checked_weights
 
 # %% ../../nbs/selection/successor.ipynb #da172782
 def _stabilised(
@@ -34,12 +34,12 @@ def successor_operator(
     weights: Float[np.ndarray, " row"] | None = None,  # how many transitions each row stands for
 ) -> Float[np.ndarray, "feature feature"]:
     """The matrix that predicts the next features from the present ones, made safe to sum over the future."""
-    features, next_features = _checked_features(features), _checked_features(next_features)
+    features, next_features = checked_features(features), checked_features(next_features)
     if next_features.shape != features.shape:
         raise ValueError(f"next_features is shaped {next_features.shape}, but features {features.shape}.")
     if not (ridge > 0 and 0 <= discount <= 1):
         raise ValueError(f"Need a positive ridge and a discount in [0, 1], not {ridge} and {discount}.")
-    weighted = features if weights is None else features * _checked_weights(weights, len(features))[:, None]
+    weighted = features if weights is None else features * checked_weights(weights, len(features))[:, None]
     gram = weighted.T @ features + ridge * np.eye(features.shape[1])
     return _stabilised(np.linalg.solve(gram, weighted.T @ next_features).T, discount)
 
@@ -47,14 +47,14 @@ def successor_operator(
 def _flow(operator: np.ndarray, discount: float, size: int) -> Float[np.ndarray, "feature feature"]:
     if not 0 <= discount < 1:
         raise ValueError(f"Successor features need a discount in [0, 1), not {discount}.")
-    return np.eye(size) - discount * _checked_square(operator, size, "operator")
+    return np.eye(size) - discount * checked_square(operator, size, "operator")
 
 
 def successor_features(
     features: Float[np.ndarray, "row feature"], operator: Float[np.ndarray, "feature feature"], discount: float
 ) -> Float[np.ndarray, "row feature"]:
     """The discounted sum of the features that follow each row, its own included."""
-    features = _checked_features(features)
+    features = checked_features(features)
     return np.linalg.solve(_flow(operator, discount, features.shape[1]), features.T).T
 
 # %% ../../nbs/selection/successor.ipynb #f4747ee7
@@ -73,7 +73,7 @@ def reachability(
     discount: float,
 ) -> Float[np.ndarray, " row"]:
     """How much of each row's discounted future looks like the targets."""
-    features = _checked_features(features)
+    features = checked_features(features)
     if len(targets) == 0:
         raise ValueError("Reachability needs at least one target row.")
     return features @ np.linalg.solve(_flow(operator, discount, features.shape[1]).T, features[targets].mean(0))
@@ -83,11 +83,11 @@ def reach_measure(
     reachability: Float[np.ndarray, " row"], unlabelled: Bool[np.ndarray, " row"], mixture: float = 0.1
 ) -> Float[np.ndarray, " row"]:
     """SURE's relevance: a distribution over the unlabelled rows that favours those that reach the targets."""
-    unlabelled = _checked_mask(unlabelled, len(reachability), "unlabelled")
+    unlabelled = checked_mask(unlabelled, len(reachability), "unlabelled")
     if not unlabelled.any():
         raise ValueError("Every row has a label, so there is no candidate to weigh.")
     if not 0 <= mixture <= 1:
         raise ValueError(f"mixture is a share between 0 and 1, not {mixture}.")
-    positive = unlabelled * _checked_weights(np.maximum(reachability, 0), len(unlabelled), "reachability")
+    positive = unlabelled * checked_weights(np.maximum(reachability, 0), len(unlabelled), "reachability")
     even = unlabelled / unlabelled.sum()
     return mixture * even + (1 - mixture) * (positive / positive.sum() if positive.any() else even)

@@ -13,7 +13,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from ..rewards.ridge import fit_ridge
-from ..selection.design import _checked_features, design_potential, greedy_picks, second_moment
+from ..selection.design import checked_features, design_potential, greedy_picks, second_moment
 
 # %% ../../nbs/theory/diagnostics.ipynb #d8dbb539
 def _checked_rows(rows: Sequence[int] | np.ndarray, size: int) -> Int[np.ndarray, " label"]:
@@ -32,7 +32,7 @@ def potential_curve(
     ridge: float = 1.0,
 ) -> Float[np.ndarray, " label+1"]:
     """The design potential before any label and after each one; the last is its present value."""
-    features = _checked_features(features)
+    features = checked_features(features)
     moment, model = second_moment(features, weights), fit_ridge(features[:0], np.zeros(0), ridge)
     curve = [design_potential(model.inverse, moment)]
     for row in _checked_rows(labelled, len(features)):
@@ -58,7 +58,7 @@ def labels_needed(
     limit: int = 10_000,  # give up beyond this many new labels
 ) -> LabelPlan:
     """The shortest run of exact-gain picks, each row at most once, that brings the potential down to `target`."""
-    features = _checked_features(features)
+    features = checked_features(features)
     rows = known = _checked_rows(labelled, len(features))
     moment, free = second_moment(features, weights), np.isin(np.arange(len(features)), known, invert=True)
     _check_reachable(np.vstack([features[known], features[free]]), moment, ridge, target)
