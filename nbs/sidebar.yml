@@ -52,6 +52,7 @@ website:
           - study/checks.ipynb
           - study/report.ipynb
           - study/store.ipynb
+          - study/sources.ipynb
           - study/sheets.ipynb
           - study/rows.ipynb
           - study/holders.ipynb
@@ -113,6 +114,8 @@ website:
         contents:
           - experiments/simulate.ipynb
           - experiments/sweep.ipynb
+          - experiments/results.ipynb
+          - experiments/workers.ipynb
           - experiments/statistics.ipynb
           - experiments/domains.ipynb
           - experiments/pipelines.ipynb
@@ -153,6 +156,8 @@ website:
           - cli/main.ipynb
           - cli/simulate.ipynb
           - cli/labelling.ipynb
+          - cli/using.ipynb
           - cli/complete.ipynb
+          - cli/common.ipynb
           - guide/departures.ipynb
           - guide/architecture.ipynb

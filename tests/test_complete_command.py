@@ -257,3 +257,16 @@ def test_a_fifth_of_the_published_kinase_table_predicts_the_rest(completed, shar
     truth = truth.to_numpy()[hidden]
     assert np.sqrt(np.mean((table.estimate - truth) ** 2)) <= 18.5
     assert 0.88 <= np.mean((table.lower <= truth) & (truth <= table.upper)) <= 0.93
+
+
+@pytest.mark.parametrize("word", ["Total", "Total:", "Summe", "GESAMT"])
+def test_both_margins_are_known_by_the_same_words(tmp_path, word):
+    (path := tmp_path / "margins.csv").write_text(f"id,a,b,{word}\nx,1,2,3\ny,4,5,9\n{word},5,7,12\n")
+    with pytest.warns(UserWarning, match="summary (row|column)"):
+        assert read_matrix(path).values.tolist() == [1, 2, 4, 5]
+
+
+def test_a_sheet_is_not_ignored_in_silence(tmp_path):
+    (path := tmp_path / "plain.csv").write_text("id,a,b\nx,1,2\ny,4,5\n")
+    with pytest.warns(UserWarning, match="`sheet` is ignored"):
+        read_matrix(path, sheet="March")

@@ -301,3 +301,20 @@ def test_random_logs_against_a_loop(seed):
     ]
     data = rlf.load({"obs": observations, "acts": np.arange(40), "terminals": terminals, "timeouts": timeouts})
     assert np.c_[data.observations, data.next_observations, data.terminated, data.actions].tolist() == expected
+
+
+@pytest.mark.filterwarnings("ignore:dropped")
+def test_a_masked_cell_is_not_observed():
+    masked, line = np.ma.masked_equal([1, -999, 2, -999], -999), np.arange(6.0)[:, None]
+    steps = {"observations": line[:4], "actions": [0, 1, 0, 1], "next_observations": line[1:5]}
+    with_last_observations = {"observations": line, "actions": [0, 1, 0, 1], "episode_ends": [2, 4]}
+    for data in (
+        rlf.Transitions(**steps, rewards=masked),
+        rlf.load(steps | {"rewards": masked}),
+        rlf.load(with_last_observations | {"rewards": masked}),
+    ):
+        np.testing.assert_array_equal(data.rewards, [1, np.nan, 2, np.nan])
+    for field in ("observations", "actions", "episode"):
+        for read in (rlf.load, lambda fields: rlf.Transitions(**fields)):
+            with pytest.raises(DataError, match="nan in row 1"):
+                read(steps | {field: masked[:, None] if field == "observations" else masked})

@@ -240,3 +240,32 @@ def test_an_error_names_the_line_in_the_file(tmp_path):
         rlf.load(tmp_path / "log.csv")
     with pytest.raises(DataError, match="named in both rewards and observations"):
         rlf.load(LOG, observations=["stock", "reward"], rewards="reward")
+
+
+def test_starts_mark_episodes_as_they_do_in_arrays(load):
+    walk = {"obs": np.arange(6) + 0.5, "action": [0, 1] * 3, "next_obs": np.arange(6) + 1.5}
+    walk["episode_starts"] = [1, 0, 0, 1, 0, 0]
+    for data in (load(pd.DataFrame(walk)), rlf.load(walk)):
+        assert data.episode.tolist() == [0, 0, 0, 1, 1, 1] and data.truncated.tolist() == [0, 0, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("mark", ["N/A", "n/a", "Null", "<NA>", "-", "None"])
+def test_a_last_row_may_say_that_it_has_no_action(load, mark):
+    data = load(LOG.assign(action=["1", "2", "1", "2", "1", mark]))
+    assert data.actions.tolist() == [1, 2, 1, 2, 1] and data.next_observations[-1, 0] == 12.5
+
+
+def test_a_category_may_be_called_none(load):
+    for actions, options in ((["Na", "none", "-"], {}), (["5", "none", "10"], {"categorical": "action"})):
+        data = load(LOG.assign(action=[*actions, *actions[:2], "n/a"]), **options)
+        assert data.layout.name_actions(data.actions).tolist() == [*actions, *actions[:2]]
+        assert len(data.layout.action_labels) == 3
+
+
+@pytest.mark.parametrize(
+    ("suffix", "option"), [("csv", "sheet"), ("parquet", "sheet"), ("parquet", "encoding"), ("xlsx", "encoding")]
+)
+def test_an_option_that_does_not_apply_is_pointed_out(tmp_path, suffix, option):
+    write_table(LOG, path := tmp_path / f"log.{suffix}")
+    with pytest.warns(DataWarning, match=f"`{option}` is ignored"):
+        check(rlf.load(path, **{option: "other"}))

@@ -165,3 +165,13 @@ def test_another_kind_of_folder_is_never_replaced(tmp_path):
     with pytest.raises(DataError, match="end the name in"):
         rlf.save(shop(), tmp_path / "shop.json")
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+@pytest.mark.parametrize("name", ["log.hdf5", "log.parquet", "log-v0"])
+@pytest.mark.parametrize("space", [spaces.Box(-2, 2), spaces.Discrete(5)])
+def test_discrete_displaces_the_declared_space_only_by_contradicting_it(tmp_path, name, space):
+    line, discrete = np.arange(5.0)[:, None], isinstance(space, spaces.Discrete)
+    rlf.save(rlf.Transitions(line[:-1], [0, 1, 1, 0], line[1:], np.ones(4), action_space=space), tmp_path / name)
+    assert rlf.load(tmp_path / name, discrete=discrete).action_space == space
+    inferred = spaces.Box(0, 1) if discrete else spaces.Discrete(2)
+    assert rlf.load(tmp_path / name, discrete=not discrete).action_space == inferred

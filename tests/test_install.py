@@ -76,6 +76,6 @@ def test_the_demo_runs_once_installed(route, repository, wheel, environment, tmp
     run(find_uv_bin(), "pip", "install", *options, source, cwd=repository)
     run(python, "-c", IMPORT_EVERYTHING, cwd=tmp_path)
 
-    printed = run(environment / "rlf", "demo", "--steps", "100", "--output", "demo.png", cwd=tmp_path).lower()
+    printed = run(environment / "rlf", "demo", "--steps", "100", "--out", "demo.png", cwd=tmp_path).lower()
     assert all(row in printed for row in ("no labels", "uniform", "full feedback"))
     assert imread(tmp_path / "demo.png").std() > 0

@@ -55,6 +55,7 @@ def assert_labels_are_in_place(count, path="a.rlf"):
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
     tank_log().to_csv("log.csv", index=False)
 
     def run(command, fails=False):
@@ -141,6 +142,27 @@ def test_rows_that_are_out_or_skipped_are_not_asked_until_released(run):
     assert_labels_are_in_place(10)
 
 
+def test_a_sheet_written_again_answers_to_either_name(run):
+    run(f"{START} -n 4 --strategy uniform")
+    run("ask a.rlf -n 2")
+    run("ask a.rlf --again")
+    assert "pending in a-3.xlsx: 6" in run("status a.rlf")
+    assert "Skipped 2 rows" in run("skip a.rlf a-2.xlsx")
+    assert "Released 4 rows" in run("release a.rlf a-3.xlsx")
+    run("ask a.rlf -n 118")
+    assert "(a-4.xlsx)" in run("release a.rlf a-1.xlsx", fails=True)
+
+
+def test_a_sheet_shows_columns_under_the_logs_own_names(run):
+    log = tank_log().rename(columns={"step": "minute", "level": "level, m"})
+    log.assign(minute=5 * log.minute).to_csv("log.csv", index=False)
+    run(r"ask a.rlf --data log.csv --observations 'level\, m' --actions valve --step minute -o one.csv")
+    sheet = pd.read_csv("one.csv")
+    assert list(sheet)[2:6] == ["episode", "step", "minute", "level, m"] and (sheet.minute == sheet.step).all()
+    sheet.assign(reward=1).to_csv("one.csv", index=False)
+    assert "20 new labels" in run("tell a.rlf one.csv")
+
+
 def test_a_sheet_that_was_out_while_the_log_grew(run):
     run(f"{START} -n 8 --strategy uniform --out out.csv")
     longer = tank_log(20).sort_values(["episode", "step"], ascending=[False, True])
@@ -187,6 +209,11 @@ def test_a_moved_study_in_a_new_process_asks_the_same_rows(run):
         ("ask log.csv", "not a study file"),
         ("ask a.rlf --out one.csv", "already exists"),
         ("ask a.rlf --out log.csv --overwrite", "would destroy"),
+        ("ask a.rlf --out=~/log.csv --overwrite", "would destroy"),
+        ("annotate ~/a.rlf --out=~/log.csv --overwrite", "would destroy"),
+        ("status ~/a.rlf --history=log.csv --overwrite", "would destroy"),
+        ("train ~/log.csv --out=log.csv --overwrite", "would destroy"),
+        ("train a.rlf --out=run --checkpoint=~/run", "different files"),
         ("ask a.rlf --out sheet.pdf", ".xlsx"),
         ("ask a.rlf --out nowhere/sheet.csv", "no folder"),
         ("ask a.rlf -n 0", "--count"),
@@ -316,7 +343,7 @@ def test_a_mistyped_label_is_flagged_wherever_it_is_used(tmp_path, monkeypatch, 
     assert main(["tell", "a.rlf", "s.csv"]) == main(["report", "a.rlf"]) == 0
     assert f"tank {sheet.tank.iloc[10].lstrip(chr(39))})" in capsys.readouterr().out
     assert main(["annotate", "a.rlf", "--out", "typo.csv"]) == 0
-    assert "1 label that may be mistyped" in capsys.readouterr().err
+    assert capsys.readouterr().err.count("1 label that may be mistyped") == 1
     fill("s.csv")
     assert main(["tell", "a.rlf", "s.csv", "--overwrite"]) == main(["annotate", "a.rlf", "--out", "clean.csv"]) == 0
     assert "mistyped" not in capsys.readouterr().err

@@ -16,6 +16,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from jaxtyping import Float
 
+from ..data.errors import check_number
+
 # %% ../../nbs/agents/evaluation.ipynb #2bd79c18
 Environment = str | Callable[[], gymnasium.Env] | gymnasium.Env | VectorEnv
 
@@ -66,8 +68,9 @@ def evaluate(
     max_steps: int = 100_000,
 ) -> Float[np.ndarray, " episodes"]:
     """The undiscounted return of each episode."""
-    if episodes < 1:
-        raise ValueError(f"episodes must be at least 1, not {episodes}.")
+    check_number("episodes", episodes, 1)
+    check_number("seed", seed, 0)
+    check_number("max_steps", max_steps, 1)
     rounds = -(-episodes // 25)
     with vector_env(env, copies=-(-episodes // rounds)) as envs:
         firsts = range(0, episodes, envs.num_envs)

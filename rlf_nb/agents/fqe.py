@@ -8,7 +8,6 @@ __all__ = ['ReturnEstimate', 'OutsideData', 'estimate_return']
 # %% ../../nbs/agents/fqe.ipynb #7a5f4f45
 import warnings
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from scipy.special import ndtri, stdtrit
 from sklearn.neighbors import NearestNeighbors
 
 from ..data.checks import check_finite
+from ..data.errors import check_number
 from ..data.transitions import Transitions
 
 # %% ../../nbs/agents/fqe.ipynb #2077e855
@@ -140,11 +140,12 @@ def _episodes(data: Transitions) -> tuple[Int[np.ndarray, " episodes"], Int[np.n
     return order[first], lengths
 
 
-def _check_request(data: Transitions, horizon: Any, discount: float, coverage: float) -> None:
+def _check_request(data: Transitions, horizon: Any, discount: float, coverage: float, seed: int) -> None:
     if not isinstance(data, Transitions):
         raise TypeError(f"The log must be Transitions, not a {type(data).__name__}: pass it through `rlf.load`.")
-    if horizon is not None and not (isinstance(horizon, Integral) and 1 <= int(horizon) <= 100_000):
-        raise ValueError(f"horizon must be a whole number from 1 to 100,000, not {horizon!r}.")
+    if horizon is not None:
+        check_number("horizon", horizon, 1, 100_000)
+    check_number("seed", seed, 0)
     if not 0 <= discount <= 1:
         raise ValueError(f"discount must be from 0 to 1, not {discount!r}.")
     if not 0 < coverage < 1:
@@ -188,7 +189,7 @@ def estimate_return(
     seed: int = 0,
 ) -> ReturnEstimate:
     """The policy's return by fitted Q evaluation, with a warning if over a tenth of its steps leave the data."""
-    _check_request(data, horizon, discount, coverage)
+    _check_request(data, horizon, discount, coverage, seed)
     data, random = _in_the_policys_terms(policy, data), np.random.default_rng(seed)
     first, lengths = _episodes(data)
     if horizon is None and np.median(lengths) == 1 and data.terminated[first].mean() < 0.5:

@@ -8,7 +8,6 @@ __all__ = ['TABULAR', 'RewardSource', 'PPOSettings', 'advantages', 'clipped_obje
 # %% ../../nbs/agents/ppo.ipynb #925df0ce
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -25,6 +24,7 @@ from .policy import Policy
 from .rollouts import Actor, collector, forward, in_units
 from ..core.compiled import CompiledEnv, Steps
 from ..core.networks import MLP, Encoder
+from ..data.errors import check_number
 from ..data.layout import Layout
 from ..data.transitions import Transitions
 
@@ -44,7 +44,13 @@ class PPOSettings:
     entropy: float = 0.0  # the bonus's weight, against advantages of unit variance
 
     def __post_init__(self) -> None:
-        for name in ("learning_rate", "batch", "copies", "epochs", "minibatches", "clip"):
+        for name in ("batch", "copies", "epochs", "minibatches"):
+            check_number(name, getattr(self, name), 1)
+        for width in self.hidden:
+            check_number("each of hidden", width, 1)
+        check_number("trace", self.trace, 0, 1, whole=False)
+        check_number("entropy", self.entropy, 0, whole=False)
+        for name in ("learning_rate", "clip"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be positive, not {getattr(self, name)}.")
 
@@ -245,9 +251,9 @@ class _Run:
         return float(entropy)
 
 
-def _check_run(steps: int, discount: float) -> None:
-    if not (isinstance(steps, Integral | float) and steps >= 1 and float(steps).is_integer()):
-        raise ValueError(f"steps must be a positive whole number, not {steps!r}.")
+def _check_run(steps: int, seed: int, discount: float) -> None:
+    check_number("steps", int(steps) if isinstance(steps, float) and steps.is_integer() else steps, 1)  # 1e6 will do
+    check_number("seed", seed, 0)
     if not 0 <= discount < 1:
         raise ValueError(f"discount must be at least 0 and below 1, not {discount}.")
 
@@ -270,7 +276,7 @@ def train_ppo(
     progress: bool = False,
 ) -> Policy:
     """The trained policy, with a row of `history` for each batch."""
-    _check_run(steps, discount)
+    _check_run(steps, seed, discount)
     with collector(env, lambda *spaces: (settings or _default_settings(*spaces)).copies, seed) as collect:
         run = _Run(collect, settings or _default_settings(collect.layout, collect.action_space), int(steps), discount)
         taken, history = 0, []

@@ -6,12 +6,13 @@
 __all__ = ['complete']
 
 # %% ../../nbs/cli/complete.ipynb #92d1d4de
-import re
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+from .common import PICTURES, check_output, save_picture, split_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/cli/complete.ipynb #0c2c6bfb
 _MOST_ENTRIES = 5_000_000
-_TABLES, _PICTURES = (".csv", ".tsv", ".xlsx", ".parquet"), (".png", ".pdf", ".svg")
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 def _reading(text: str, *names: str) -> Any:
@@ -29,17 +30,6 @@ def _reading(text: str, *names: str) -> Any:
 
 def _fitting(text: str, *names: str) -> Any:
     return Option(*names, help=text, rich_help_panel="The fit")
-
-
-def _check_output(path: Path, suffixes: tuple[str, ...], inputs: list[Path | None], overwrite: bool) -> None:
-    from rlf_nb.data.files import check_writable
-
-    if path.suffix.lower() not in suffixes:
-        raise ValueError(f"Cannot write {path}: the name must end in one of {', '.join(suffixes)}.")
-    for source in (source.expanduser() for source in inputs if source):
-        if path.exists() and source.exists() and path.samefile(source):
-            raise FileExistsError(f"Writing {path} would destroy an input. Choose another name.")
-    check_writable(path, overwrite)
 
 
 def _widened(fit: "Completion") -> "pd.DataFrame":
@@ -52,32 +42,20 @@ def _widened(fit: "Completion") -> "pd.DataFrame":
         blocks.insert(0, name, blocks.index.get_level_values(level))
     return blocks
 
-
-def _draw(fit: "Completion", path: Path, overwrite: bool) -> None:
-    import matplotlib.pyplot as plt
-
-    from rlf_nb.completion.display import plot_completion
-    from rlf_nb.data.files import writing
-
-    figure = plot_completion(fit)
-    with writing(path, overwrite) as temporary, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # one for each letter that the font lacks
-        figure.savefig(temporary, dpi=130)
-    plt.close(figure)
-
 # %% ../../nbs/cli/complete.ipynb #4f85ae43
 def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
     import numpy as np
 
-    from rlf_nb.completion.display import _lines
+    from rlf_nb.completion.complete import HELD_SHARE
     from rlf_nb.data.errors import listing
 
     entries, infinite, doubts = fit.entries, int(np.isinf(unobserved.upper - unobserved.lower).sum()), []
-    for axis, index, seen in zip(("rows", "columns"), _lines(fit), (entries.rows, entries.columns), strict=True):
+    for axis, index, seen in zip(("rows", "columns"), fit.labels.lines, (entries.rows, entries.columns), strict=True):
         if len(empty := index.delete(np.unique(seen))):
             doubts.append(f"Nothing was observed in {len(empty):,} of the {axis}: {listing(empty, 5)}.")
-    if (needed := int(np.ceil(fit.coverage / (1 - fit.coverage) - 1e-9))) > len(fit._calibration.scores):
-        doubts.append(f"Too few entries for {100 * fit.coverage:g}% intervals: it takes about {5 * needed:,} or more.")
+    if (needed := int(np.ceil(fit.coverage / (1 - fit.coverage) - 1e-9))) > len(fit.calibration.scores):
+        enough = round(needed / HELD_SHARE)
+        doubts.append(f"Too few entries for {100 * fit.coverage:g}% intervals: it takes about {enough:,} or more.")
     elif infinite:
         doubts.append(f"{infinite:,} intervals are infinite: too few entries like those were observed.")
     if np.ptp(entries.values) == 0:
@@ -88,13 +66,12 @@ def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
 
 
 def _report(fit: "Completion", table: "pd.DataFrame") -> None:
-    from rlf_nb.completion.display import _lines
     from rlf_nb.data.errors import listing
 
     entries, unobserved = fit.entries, table[table.observations == 0]
     (height, width), repeats = entries.shape, entries.counts.sum() - len(entries)
     print(f"Read a {height:,} x {width:,} matrix with {len(entries):,} observed ({len(entries) / height / width:.1%}).")
-    print("  rows: {}\n  columns: {}".format(*(listing(index, 6) for index in _lines(fit))))
+    print("  rows: {}\n  columns: {}".format(*(listing(index, 6) for index in fit.labels.lines)))
     print(f"  values: {entries.values.min():g} to {entries.values.max():g}; repeats: {repeats:,}")
     print(f"Fitted row and column biases, and rank {fit.rank}.")
     if len(unobserved):
@@ -138,7 +115,7 @@ def complete(
     """Fill in a partly observed matrix, with an interval for every entry."""
     from rlf_nb.completion.als import fit_als
     from rlf_nb.completion.complete import complete as fit_matrix
-    from rlf_nb.completion.display import completion_table
+    from rlf_nb.completion.display import completion_table, plot_completion
     from rlf_nb.completion.reading import read_features, read_matrix, read_pairs
     from rlf_nb.completion.robust import fit_robust
     from rlf_nb.completion.structure import assess_structure
@@ -148,18 +125,17 @@ def complete(
         raise ValueError(f"Give {'--plot or --no-plot' if plot and no_plot else '--wide or --entries'}, not both.")
     out = (out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-completed.csv")).expanduser()
     plot = None if no_plot else (plot or out.with_suffix(".png")).expanduser()
-    for path, suffixes in ((out, _TABLES), (plot, _PICTURES)):
+    for path, suffixes in ((out, _TABLES), (plot, PICTURES)):
         if path:
-            _check_output(path, suffixes, [file, entries, row_features, column_features], overwrite)
+            check_output(path, suffixes, overwrite, file, entries, row_features, column_features)
 
     text: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
-    skipped = [name.replace("\\,", ",").strip() for names in skip or () for name in re.split(r"(?<!\\),", names)]
     found = read_matrix(
         file,
         rows=rows,
         columns=columns,
         values=values,
-        skip=[name for name in skipped if name],
+        skip=split_names(skip),
         missing=missing or (),
         row_names=not no_row_names,
         sheet=sheet,
@@ -190,7 +166,7 @@ def complete(
     table = completion_table(fit, *pairs)
     write_table(_widened(fit) if wide else table, out, overwrite)
     if plot:
-        _draw(fit, plot, overwrite)
+        save_picture(plot_completion(fit), plot, overwrite, dpi=130)
     _report(fit, table)
     if structure:
         print(assess_structure(*found, seed=seed))

@@ -23,7 +23,7 @@ import rlf_nb
 _COMMANDS = {
     "Try it": [f"simulate:{name}" for name in ("demo", "simulate", "sweep")],
     "Label a log": [f"labelling:{name}" for name in ("ask", "tell", "status", "report", "release", "skip", "extend")],
-    "Use the labels": [f"labelling:{name}" for name in ("annotate", "train", "evaluate")],
+    "Use the labels": [f"using:{name}" for name in ("annotate", "train", "evaluate")],
     "Fill in a matrix": ["complete:complete"],
 }
 

@@ -14,39 +14,29 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from .common import PICTURES, Overwrite, check_output, reads_a_log, save_picture, split_names
+
 # %% ../../nbs/cli/simulate.ipynb #5114df48
 _Budget = Annotated[int, Option(min=1, help="Labels to spend.")]
 _Seed = Annotated[int, Option(min=0)]
 _Strategy = Annotated[str | None, Option(help="How to choose the labels.", show_default="optimistic")]
 _Steps = Annotated[int | None, Option(min=1, help="Updates of IQL's critic; fewer are quicker.", show_default="8000")]
-_Output = Annotated[Path | None, Option(help="Where to save the picture: .png, .pdf or .svg.", show_default=False)]
-_Overwrite = Annotated[bool, Option("--overwrite", help="Replace the picture if it exists.")]
+_Out = Annotated[Path | None, Option("--out", "-o", help="The picture: .png, .pdf or .svg.", show_default=False)]
 
 
-def _picture_path(output: Path | None, stem: str, overwrite: bool) -> Path:
-    from rlf_nb.data.files import check_writable
-
+def _picture_path(out: Path | None, stem: str, overwrite: bool) -> Path:
     names = (Path(f"{stem}.png" if number == 1 else f"{stem}-{number}.png") for number in count(1))
-    output = output or next(name for name in names if overwrite or not name.exists())
-    if output.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise ValueError(f"The picture's name must end in .png, .pdf or .svg, unlike {output.name!r}.")
-    return check_writable(output, overwrite)
+    return check_output(out or next(name for name in names if overwrite or not name.exists()), PICTURES, overwrite)
 
 
 def _dry_run(picture: Path, overwrite: bool, backdrop: Any, *arguments: Any, **options: Any) -> None:
-    import matplotlib.pyplot as plt
-
-    from rlf_nb.data.files import writing
     from rlf_nb.experiments.simulate import draw_simulation, simulate
 
     simulation = simulate(*arguments, progress=sys.stderr.isatty(), **options)
     table = simulation.table
     decimals = 1 if table["return"].abs().max() >= 10 else 4
     print(table.to_string(formatters={"labels": "{:,}".format}, float_format=f"{{:,.{decimals}f}}".format, col_space=9))
-    figure = draw_simulation(simulation, backdrop)
-    with writing(picture, overwrite) as temporary:
-        figure.savefig(temporary, format=picture.suffix[1:], dpi=110)
-    plt.close(figure)
+    save_picture(draw_simulation(simulation, backdrop), picture, overwrite, dpi=110)
     print(f"Saved {picture}")
 
 
@@ -55,20 +45,21 @@ def demo(
     seed: _Seed = 0,
     strategy: _Strategy = None,
     steps: _Steps = None,
-    output: _Output = None,
-    overwrite: _Overwrite = False,
+    out: _Out = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Learn a policy from a few labels on TwoRooms, in about a minute."""
     import gymnasium
 
     from rlf_nb.tasks.two_rooms import TWO_ROOMS, draw_rooms, two_rooms_data, two_rooms_goal
 
-    picture, data, goal = _picture_path(output, "rlf_demo", overwrite), two_rooms_data(seed=seed), two_rooms_goal(seed)
+    picture, data, goal = _picture_path(out, "rlf_demo", overwrite), two_rooms_data(seed=seed), two_rooms_goal(seed)
     print(f"TwoRooms: {len(data):,} logged steps, and one hidden cell that pays. Training four policies...", flush=True)
     env, backdrop = partial(gymnasium.make, TWO_ROOMS, goal=goal), partial(draw_rooms, goal=goal)
     _dry_run(picture, overwrite, backdrop, data, env, budget, seed, strategy, steps=steps)
 
 
+@reads_a_log("Reading the log")
 def simulate(
     data: Annotated[str, Argument(help="A log with its rewards: a file or a Minari id.")],
     budget: _Budget = 50,
@@ -77,23 +68,20 @@ def simulate(
     seed: _Seed = 0,
     strategy: _Strategy = None,
     steps: _Steps = None,
-    output: _Output = None,
-    overwrite: _Overwrite = False,
+    out: _Out = None,
+    overwrite: Overwrite = False,
+    **reading: Any,
 ) -> None:
     """See what a budget would buy on your own log, answering from its stored rewards."""
     from rlf_nb.data.load import load
 
-    picture, log = _picture_path(output, "rlf_simulate", overwrite), load(data)
+    picture, log = _picture_path(out, "rlf_simulate", overwrite), load(data, **reading)
     if not (env := env or log.env_id):
         raise ValueError(f"{data} does not name its environment. Give one, as in --env Pendulum-v1.")
     print(f"{Path(data).name}: {len(log):,} logged steps, scored on {env}. Training four policies...", flush=True)
     _dry_run(picture, overwrite, None, log, env, budget, seed, strategy, episodes, steps=steps)
 
 # %% ../../nbs/cli/simulate.ipynb #e44999b8
-def _items(texts: list[str]) -> list[str]:
-    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
-
-
 def sweep(
     results: Annotated[Path, Argument(help="The table to write or extend, such as runs.csv.")],
     domain: Annotated[
@@ -112,7 +100,7 @@ def sweep(
     """Compare strategies over budgets and seeds, resumably."""
     from rlf_nb.experiments.label_runs import label_sweep
 
-    if not all(item.isdecimal() for item in _items(budgets)):
+    if not all(item.isdecimal() for item in split_names(budgets)):
         raise ValueError(f"--budgets takes whole numbers, such as 20,40,80, not {','.join(budgets)}.")
     domains = {name: source or None for name, _, source in (text.partition("=") for text in domain)}
     if len(domains) < len(domain):
@@ -120,8 +108,8 @@ def sweep(
     table = label_sweep(
         results,
         domains,
-        _items(strategies or ["optimistic,sure,uniform"]),
-        [int(item) for item in _items(budgets)],
+        split_names(strategies or ["optimistic,sure,uniform"]),
+        [int(item) for item in split_names(budgets)],
         range(first_seed, first_seed + seeds),
         pipeline,
         noise,

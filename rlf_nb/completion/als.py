@@ -18,6 +18,7 @@ from numpy import ndarray
 from scipy import sparse
 
 from .entries import Entries
+from ..data.errors import check_number
 
 # %% ../../nbs/completion/als.ipynb #70ed33be
 class Side(NamedTuple):
@@ -312,8 +313,8 @@ def _settle(
 # %% ../../nbs/completion/als.ipynb #9ceedffa
 def _check_settings(rank: int | None, ridge: float | None, biases: bool, priors: tuple, sweeps: int | None) -> None:
     for name, number, least in (("rank", rank, 0), ("sweeps", sweeps, 1)):
-        if number is not None and not (isinstance(number, int | np.integer) and number >= least):
-            raise ValueError(f"{name} must be a whole number from {least} upwards, or None, not {number!r}.")
+        if number is not None:
+            check_number(name, number, least)
     if ridge is not None and not 0 < ridge < np.inf:
         raise ValueError(f"ridge must be positive, or None to learn it, not {ridge!r}.")
     if ridge is None and not biases:

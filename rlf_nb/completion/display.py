@@ -17,21 +17,16 @@ from .complete import Completion
 from ..core.plots import panels
 
 # %% ../../nbs/completion/display.ipynb #1eb78621
-def _lines(fit: Completion) -> list[pd.Index]:
-    pairs = zip(fit._labels.indices, fit.entries.shape, strict=True)
-    return [pd.RangeIndex(size) if index is None else index for index, size in pairs]
-
-
 def _tabulate(fit: Completion, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
     counts, means = (fit.entries.spread(part)[rows, columns] for part in (fit.entries.counts, fit.entries.values))
-    names = {"row": _lines(fit)[0].to_flat_index()[rows], "column": _lines(fit)[1].to_flat_index()[columns]}
+    names = {"row": fit.labels.lines[0].to_flat_index()[rows], "column": fit.labels.lines[1].to_flat_index()[columns]}
     measured = {"observations": counts, "observed": np.where(counts > 0, means, np.nan)}
-    return pd.DataFrame(names | measured | fit._answer(rows, columns)._asdict())
+    return pd.DataFrame(names | measured | fit.answer(rows, columns)._asdict())
 
 
 def completion_table(fit: Completion, rows: Any = None, columns: Any = None) -> pd.DataFrame:
     """A line for every entry, or for the pairs given as for `fit.predict`. `observed` is the mean of any repeats."""
-    asked = np.indices(fit.entries.shape) if rows is columns is None else fit._labels.positions(rows, columns)
+    asked = np.indices(fit.entries.shape) if rows is columns is None else fit.labels.positions(rows, columns)
     return _tabulate(fit, asked[0].ravel(), asked[1].ravel())
 
 # %% ../../nbs/completion/display.ipynb #3781c3b7
@@ -61,7 +56,7 @@ def plot_completion(fit: Completion) -> Figure:
         image = axis.imshow(grid, shades, vmin=low - margin, vmax=high + margin, aspect="auto", interpolation="nearest")
         figure.colorbar(image, ax=axis)
         axis.set_title(title)
-    _name_lines(axes, _lines(fit), drawn)
+    _name_lines(axes, fit.labels.lines, drawn)
     return figure
 
 # %% ../../nbs/completion/display.ipynb #28c20199

@@ -15,7 +15,7 @@ import pandas as pd
 from jaxtyping import Float, Int
 from numpy import ndarray
 
-from .entries import Entries, as_numbers, as_positions, gather
+from .entries import Entries, as_floats, as_positions, gather
 
 # %% ../../nbs/completion/labels.ipynb #fefb98db
 _AXES = ("row", "column")
@@ -46,6 +46,12 @@ class Labels:
     shape: tuple[int, int]
     indices: tuple[pd.Index | None, pd.Index | None] = (None, None)
 
+    @property
+    def lines(self) -> list[pd.Index]:
+        """What the rows and the columns are called: their labels, or else their positions."""
+        pairs = zip(self.indices, self.shape, strict=True)
+        return [pd.RangeIndex(size) if index is None else index for index, size in pairs]
+
     def same(self, other: "Labels") -> bool:
         """Whether a position means the same entry in both."""
         pairs = zip(self.indices, other.indices, strict=True)
@@ -74,7 +80,7 @@ class Labels:
 
     def per_line(self, table: Any, axis: int, name: str) -> Float[ndarray, "lines features"]:
         """Finite numbers for each row (axis 0) or each column (axis 1)."""
-        numbers = as_numbers(self._aligned(table, axis, 0, name), name)
+        numbers = as_floats(self._aligned(table, axis, 0, name), name)
         if numbers.ndim not in (1, 2) or len(numbers) != self.shape[axis]:
             raise ValueError(f"{name} has shape {numbers.shape}, but the matrix has {self.shape[axis]} {_AXES[axis]}s.")
         if not np.isfinite(numbers).all():
@@ -94,12 +100,12 @@ class Labels:
         """A table's numbers, in the order of these labels."""
         if isinstance(table, pd.DataFrame):
             table = self._aligned(self._aligned(table, 0, 0, name), 1, 1, name)
-        return as_numbers(table, name)
+        return as_floats(table, name)
 
     def per_entry(self, given: Any, name: str, most: float) -> Callable[[ndarray, ndarray], ndarray]:
         """A function of positions, from such a function or from a matrix, one column, one row or one number."""
         if callable(given):
-            return lambda rows, columns: _within(as_numbers(given(rows, columns), name), name, most)
+            return lambda rows, columns: _within(as_floats(given(rows, columns), name), name, most)
         numbers = _within(self.numbers(given, name), name, most)
         if numbers.shape not in ((), self.shape, (self.shape[0], 1), (1, self.shape[1])):
             raise ValueError(
@@ -135,7 +141,7 @@ def labelled_entries(
     (rows, row_index), (columns, column_index) = map(_coded, (rows, columns), features, _AXES)
     indices = (row_index, column_index)
     entries = gather(values, rows, columns, shape, weights)
-    height, width = (_size(entries, axis, indices[axis], features[axis], shape) for axis in (0, 1))
+    height, width = (_size(entries, axis, indices[axis], shape) for axis in (0, 1))
     return replace(entries, shape=(height, width)), Labels((height, width), indices)
 
 # %% ../../nbs/completion/labels.ipynb #51d7e275
@@ -150,10 +156,10 @@ def _table_numbers(table: pd.DataFrame) -> Float[ndarray, "rows columns"]:
             f"These columns do not hold numbers: {', '.join(map(repr, text[:8]))}. "
             "Move the rows' names to the index with set_index, and drop the other columns that are not measurements."
         )
-    return as_numbers(table, "values")
+    return as_floats(table, "values")
 
 
-def _size(entries: Entries, axis: int, index: pd.Index | None, features: Any, shape: tuple[int, int] | None) -> int:
+def _size(entries: Entries, axis: int, index: pd.Index | None, shape: tuple[int, int] | None) -> int:
     size = entries.shape[axis]
     if index is not None:
         if shape is not None and size != len(index):

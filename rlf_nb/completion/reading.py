@@ -26,7 +26,7 @@ from rlf_nb.data.cells import (
     source_name,
 )
 from ..data.errors import DataError, listing, spelling, warn
-from ..data.tables import read_table
+from ..data.tables import UNNAMED, is_summary, read_table, warn_of_unused
 
 # %% ../../nbs/completion/reading.ipynb #600dece1
 class Observations(NamedTuple):
@@ -37,8 +37,6 @@ class Observations(NamedTuple):
     columns: pd.Categorical
 
 # %% ../../nbs/completion/reading.ipynb #f6dba0f5
-_UNNAMED = "Unnamed: "
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
 
 
@@ -102,7 +100,7 @@ def _column_of_names(table: pd.DataFrame) -> str:
 
 
 def _row_names(table: pd.DataFrame, column: str, stated: bool) -> ndarray:
-    an_index = column.startswith(_UNNAMED) and all(name.isdigit() for name in parse_text(table, column))
+    an_index = column.startswith(UNNAMED) and all(name.isdigit() for name in parse_text(table, column))
     if not (stated or an_index or not parse_text(table, column).any() or _is_text(read_numbers(table, column))):
         raise DataError(
             f"{source_name(table)}: the first column, {column!r}, holds numbers. If they name the rows, give it as "
@@ -117,7 +115,7 @@ def _row_names(table: pd.DataFrame, column: str, stated: bool) -> ndarray:
 def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: Sequence[str]) -> Observations:
     source, first = source_name(table), find_column(table, rows) if rows else _column_of_names(table)
     measured = [name for name in table.columns if name != first or not row_names]
-    if len(measured) > 2 and spelling(measured[-1]) in _SUMMARIES:
+    if len(measured) > 2 and is_summary(measured[-1]):
         warn(f"{source}: {measured.pop()!r} is taken for a summary column, and left out")
     readings = {name: _without(table, name, missing) for name in measured}
     if text := [name for name in measured if _is_text(readings[name])]:
@@ -140,9 +138,9 @@ def _check_header(source: str, measured: list[str], row_names: bool) -> None:
     if not measured:
         raise DataError(f"{source} has no column of measurements beside the rows' names")
     if unnamed := [
-        int(name.removeprefix(_UNNAMED)) + 1
+        int(name.removeprefix(UNNAMED)) + 1
         for name in measured
-        if name.removeprefix(_UNNAMED).isdigit() and name.startswith(_UNNAMED)
+        if name.removeprefix(UNNAMED).isdigit() and name.startswith(UNNAMED)
     ]:
         raise DataError(f"{source}: column {unnamed[0]} has no name. The first line must name every column")
     if (
@@ -159,7 +157,7 @@ def _trimmed(table: pd.DataFrame, skip: Sequence[str], rows: str | None) -> pd.D
     if table.empty:
         raise DataError(f"{source_name(table)} has no {'line below its header' if len(table) == 0 else 'column left'}")
     first = table.columns[0]
-    spare = first.startswith(_UNNAMED) and first != rows and table.shape[1] > 2
+    spare = first.startswith(UNNAMED) and first != rows and table.shape[1] > 2
     if (
         spare
         and all(name.isdigit() for name in parse_text(table, first))
@@ -187,6 +185,7 @@ def read_matrix(
         raise DataError("a long table needs all of `rows`, `columns` and `values` (--rows, --columns, --values)")
     if roles and not row_names:
         raise DataError("`row_names=False` (--no-row-names) contradicts `rows` (--rows): leave one out")
+    warn_of_unused(path, sheet=reading.get("sheet"))  # an encoding may be meant for the tables of features
     table = _trimmed(read_table(path, [*roles, *skip], **reading), skip, rows)
     undecided = not roles and row_names and table.shape[1] == 3
     if undecided and [_is_text(_without(table, name, missing)) for name in table.columns] == [True, True, False]:

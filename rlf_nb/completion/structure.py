@@ -16,7 +16,7 @@ from numpy import ndarray
 from scipy.special import entr
 
 from .als import Factors, fit_als
-from .entries import Entries, as_numbers, held_out
+from .entries import Entries, as_floats, held_out
 from .labels import labelled_entries
 from ..core.plots import BLUE, GREY, panels
 
@@ -27,7 +27,7 @@ def _perplexity(energies: Float[ndarray, " components"]) -> float:
 
 def effective_rank(matrix: Float[ndarray, "rows columns"], centre: bool = True) -> float:
     """The effective rank of a fully observed matrix; 0 if nothing varies."""
-    matrix = as_numbers(matrix, "matrix")
+    matrix = as_floats(matrix, "matrix")
     if matrix.ndim != 2 or not np.isfinite(matrix).all():
         raise ValueError("The effective rank needs a complete matrix. For one with holes, use assess_structure.")
     if centre:
@@ -40,9 +40,9 @@ def _held_out_squares(entries: Entries, seed: int) -> Float[ndarray, "held 3"]:
     """Squared errors of the mean, the biases and ALS, over as many of five folds as give 2,000 entries."""
     squares = [np.empty((0, 3))]
     for fold in range(5):
-        kept = held_out(entries, (fold + 1) / 5, seed) & ~held_out(entries, fold / 5, seed)
-        if kept.any() and not kept.all() and sum(map(len, squares)) < 2000:
-            training, held = entries.take(~kept), entries.take(kept)
+        aside = held_out(entries, (fold + 1) / 5, seed) & ~held_out(entries, fold / 5, seed)
+        if aside.any() and not aside.all() and sum(map(len, squares)) < 2000:
+            training, held = entries.take(~aside), entries.take(aside)
             fits = fit_als(training, rank=0), fit_als(training, seed=seed)
             guesses = [training.values.mean(), *(fit.mean(held.rows, held.columns) for fit in fits)]
             squares.append(np.column_stack([(held.values - guess) ** 2 for guess in guesses]))
@@ -143,11 +143,15 @@ def assess_structure(
     return Structure(verdict, fit.rank if fit else 0, visible, named, *_spectrum(entries, fit))
 
 # %% ../../nbs/completion/structure.ipynb #c5211bbb
-def plot_spectrum(structure: Structure, axis: Axes | None = None, components: int = 20) -> Axes:
+_MOST_COMPONENTS = 20
+
+
+def plot_spectrum(structure: Structure, axis: Axes | None = None) -> Axes:
     """The leading components' shares of the variance, split into the fit's part and the remainder."""
     axis = panels()[1] if axis is None else axis
     whole, part = (
-        100 * each[:components] / (structure.spectrum.sum() or 1) for each in (structure.spectrum, structure.explained)
+        100 * each[:_MOST_COMPONENTS] / (structure.spectrum.sum() or 1)
+        for each in (structure.spectrum, structure.explained)
     )
     places = np.arange(1, len(whole) + 1)
     axis.bar(places, part, color=BLUE, label="structure")

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from .als import normal_equations, pair_products
 from .complete import Completed, Completion, complete
-from .entries import Entries, as_numbers, as_positions
+from .entries import Entries, as_floats, as_positions
 
 # %% ../../nbs/completion/tensor.ipynb #5bd242df
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,7 +166,7 @@ def complete_tensor(
     bounds: tuple[float | None, float | None] | None = None,
 ) -> TensorCompletion:
     """An estimate, a conformal interval and a confidence for every entry of a table that changes over time."""
-    values = as_numbers(values, "values")
+    values = as_floats(values, "values")
     if values.ndim != 3:
         raise ValueError(f"values has shape {values.shape}. Give an array of rows, columns and periods, in that order.")
     flat = (len(values), values.shape[1] * values.shape[2])

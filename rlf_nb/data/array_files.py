@@ -22,7 +22,7 @@ from .checks import check_size
 from .episodes import Episode, join_episodes
 from .errors import DataError, listing, warn
 from .layout import SUPPORTED, Layout
-from .record import RECORD_KEY, read_record
+from .record import RECORD_KEY, overridden, read_record
 from .roles import Options
 from .transitions import Transitions
 
@@ -136,7 +136,7 @@ def _read_saved(tree: Mapping[str, Any], text: str, overrides: Mapping[str, Any]
         estimated=infos.get("reward_estimated"),
         reward_deviation=infos.get("reward_deviation"),
         ids={name: np.asarray(infos[f"id_{index}"]) for index, name in enumerate(record["ids"])},
-        **settings | dict(overrides),
+        **overridden(settings, overrides),
     )
 
 

@@ -25,7 +25,7 @@ from rlf_nb.data.episodes import (
     time_limit_ends,
 )
 from .errors import DataError, listing, warn
-from .layout import Layout, as_numbers
+from .layout import Layout, as_numbers, unmasked
 from .roles import USUAL_NAMES, Options, usual_field
 from .transitions import Transitions
 
@@ -39,7 +39,7 @@ def _nested(flat: Mapping[Any, Any]) -> dict[str, Any]:
             node = node.setdefault(branch, {})
             if not isinstance(node, dict):
                 raise DataError(f"{branch!r} is both an array and a group of arrays")
-        node[leaf] = _nested(value) if isinstance(value, Mapping) else value
+        node[leaf] = _nested(value) if isinstance(value, Mapping) else unmasked(value)
     return tree
 
 

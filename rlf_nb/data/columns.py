@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .cells import checked_numbers, parse_flags, parse_text, read_numbers, refuse_cells
+from .cells import checked_numbers, parse_flags, parse_text, read_numbers, refuse_cells, says_missing
 from .checks import check_size, flat_rows
 from .errors import DataError, listing, spelling, warn
 from .layout import SUPPORTED, Layout
@@ -45,22 +45,29 @@ def _vectors(table: pd.DataFrame, name: str, needed: np.ndarray) -> np.ndarray |
     return matrix
 
 
+def _sample(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return table[[name]].iloc[:: max(1, len(table) // _SAMPLE)]
+
+
+def _mostly_words(sample: pd.DataFrame, name: str) -> bool:
+    values, unread, doubtful = read_numbers(sample, name)
+    return unread.sum() > (~np.isnan(values) | doubtful).sum()
+
+
 def _holds_words(table: pd.DataFrame, name: str) -> bool:
     cells = table[name]
     if cells.dtype.kind in "mMc":
         raise DataError(f"column {name!r} holds {cells.dtype}: convert it to plain numbers, or list it in `ids`")
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return True
-    sample = table[[name]].iloc[:: max(1, len(table) // _SAMPLE)]
-    values, unread, doubtful = read_numbers(sample, name)
-    if unread.sum() <= (~np.isnan(values) | doubtful).sum():
+    if not _mostly_words(sample := _sample(table, name), name):
         return False
     words = set(parse_text(sample, name))
     if len(words) > 20 and (len(words) > 0.9 * len(sample) or all(re.match(r"\W*\d|$", word) for word in words)):
         refuse_cells(
             sample,
             name,
-            unread,
+            read_numbers(sample, name)[1],
             "is neither a plain number nor a likely category: remove units, "
             "or list the column in `ids` or `categorical`",
         )
@@ -117,16 +124,15 @@ def read_ids(table: pd.DataFrame, name: str) -> np.ndarray:
     return text.astype(np.int64) if all(map(whole, pd.unique(text))) else text
 
 # %% ../../nbs/data/columns.ipynb #accad165
-def blank_rows(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
-    """The rows in which all these columns are empty."""
+def blank_rows(table: pd.DataFrame, names: Sequence[str], categorical: Sequence[str] = ()) -> np.ndarray:
+    """The rows in which all these columns are empty, or say that they have no value."""
     blank = np.ones(len(table), bool)
     for name in names:
         cells = table[name][blank]
         empty = cells.isna().to_numpy()
-        if isinstance(cells.dtype, pd.StringDtype):
-            empty = empty | cells.isin(["", "NA", "NaN", "nan", "N/A", "#N/A", "null", "NULL"]).to_numpy()
-        elif cells.dtype == object:
-            empty = empty | np.array([isinstance(cell, str) and not cell.strip() for cell in cells], bool)
+        if isinstance(cells.dtype, pd.StringDtype) or cells.dtype == object:
+            numbers = name not in categorical and not _mostly_words(_sample(table, name), name)
+            empty = empty | says_missing(cells, among_numbers=numbers)
         blank[blank] = empty
     return blank
 

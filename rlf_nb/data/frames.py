@@ -20,9 +20,9 @@ from .columns import blank_rows, read_ids, read_steps
 from .dates import goes_back, holds_dates, rank_dates
 from .episodes import link_steps, number_episodes, read_endings, settle_ends, time_limit_ends
 from .errors import DataError, appearance, listing, spelling, warn
-from .record import RECORD_KEY, read_record
+from .record import RECORD_KEY, overridden, read_record
 from .roles import FLAGS, USUAL_NAMES, Options, assign_roles, plain_name
-from .tables import read_table
+from .tables import read_table, warn_of_unused
 from .transitions import Transitions, number_steps
 
 # %% ../../nbs/data/frames.ipynb #58ced857
@@ -44,7 +44,7 @@ def _episode_codes(values: np.ndarray, name: str) -> np.ndarray:
 def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, bool]:
     """Each row's episode, and whether those are the table's own numbers."""
     for name in names:
-        refuse_cells(table, name, blank_rows(table, [name]), "does not say which episode the row belongs to")
+        refuse_cells(table, name, blank_rows(table, [name], names), "does not say which episode the row belongs to")
     columns = [read_ids(table, name) for name in names]
     if len(names) == 1:
         values, unread, doubtful = read_numbers(table, names[0])
@@ -174,6 +174,8 @@ def _keep_rows(
     terminated, truncated = read_endings(flags, count, roles.get("done", [""])[0])
     if "ends" in flags:
         terminated, truncated = settle_ends(terminated, truncated, flags["ends"], in_order=False)
+    if "starts" in flags and "episode" not in columns and "step" not in columns:  # which would say it in any order
+        truncated = truncated | np.r_[flags["starts"][1:], False]
     if options.episode_length is not None:
         truncated = truncated | time_limit_ends(terminated | truncated, options.episode_length)
     if times is not None and "step" not in columns and "episode" in columns:
@@ -192,7 +194,7 @@ def read_frame(table: pd.DataFrame, options: Options, **settings: Any) -> Transi
     roles = assign_roles(list(table), options, dates)
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     columns, times = _read_bookkeeping(table, roles)
-    final, has_next = _rows_with_blanks(table, roles, columns)
+    final, has_next = _rows_with_blanks(table, roles, columns, categorical)
     steps = read_steps(table, roles, options, has_next, final)
     settings = {"layout": steps.pop("layout"), "action_names": steps.pop("action_names")} | settings
     if not roles["next_observations"]:
@@ -202,6 +204,7 @@ def read_frame(table: pd.DataFrame, options: Options, **settings: Any) -> Transi
 
 def read_table_log(path: Path, options: Options, reading: Mapping[str, Any], **settings: Any) -> Transitions:
     """Transitions from a CSV, Excel or Parquet file; `reading` goes to `read_table`."""
+    warn_of_unused(path, reading.get("encoding"), reading.get("sheet"))
     given = [names for names in vars(options).values() if isinstance(names, str | list | tuple)]
     expected = [name for names in given for name in ([names] if isinstance(names, str) else names)]
     table = read_table(
@@ -233,19 +236,21 @@ def _read_bookkeeping(table: pd.DataFrame, roles: Mapping[str, list[str]]) -> tu
     columns["ids"] = {
         f"{name}_id" if spelling(name) in ("episode", "step") else name: read_ids(table, name) for name in ids
     }
+    if "step" in columns and plain_name(one["step"]) not in USUAL_NAMES["step"]:  # a labeller knows it by its own name
+        columns["ids"].setdefault(one["step"], columns["step"])
     return columns, times
 
 
 def _rows_with_blanks(
-    table: pd.DataFrame, roles: Mapping[str, list[str]], columns: Mapping[str, Any]
+    table: pd.DataFrame, roles: Mapping[str, list[str]], columns: Mapping[str, Any], categorical: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that only give a final observation, and those that must have their next observation filled in."""
     nowhere = np.zeros(len(table), bool)
     if roles["next_observations"]:
         ended = columns.get("terminated", columns.get("done", nowhere))
         stated = parse_flags(table, roles["has_next"][0]) if "has_next" in roles else ~nowhere
-        return nowhere, stated & ~(ended & blank_rows(table, roles["next_observations"]))
-    final = blank_rows(table, roles["actions"])
+        return nowhere, stated & ~(ended & blank_rows(table, roles["next_observations"], categorical))
+    final = blank_rows(table, roles["actions"], categorical)
     if "rewards" in columns:
         rewarded = final & (np.nan_to_num(columns["rewards"]) != 0)
         refuse_cells(
@@ -271,5 +276,5 @@ def _read_saved(table: pd.DataFrame, text: bytes, overrides: Mapping[str, Any]) 
     actions, ids = values.pop("actions"), dict(zip(record["ids"], values.pop("ids"), strict=True))
     columns = {role: arrays[0] for role, arrays in values.items()}
     return Transitions(
-        observations, np.column_stack(actions), successors, ids=ids, **columns, **settings | dict(overrides)
+        observations, np.column_stack(actions), successors, ids=ids, **columns, **overridden(settings, overrides)
     )

@@ -24,7 +24,7 @@ from .checks import check_size
 from .episodes import Episode, join_episodes
 from .errors import DataError, listing, warn
 from .layout import Layout, Part
-from .record import RECORD_KEY, read_record, write_record
+from .record import RECORD_KEY, overridden, read_record, write_record
 from .roles import Options
 from .transitions import Transitions
 
@@ -127,7 +127,7 @@ def read_minari(folder: Path, options: Options, numbers: Iterable[int] | None = 
     check_size(steps, len(settings["layout"].categories), math.prod(storage.action_space.shape or ()))
 
     episodes = (_episode(stored, record) for stored in _stored_episodes(storage, numbers))
-    data, short = join_episodes(episodes, capacity=steps + len(numbers), **settings | overrides)
+    data, short = join_episodes(episodes, capacity=steps + len(numbers), **overridden(settings, overrides))
     if short:
         warn(
             f"{'episodes' if short[1:] else 'episode'} {listing(short).replace(chr(39), '')}: "

@@ -31,7 +31,7 @@ from rlf_nb.data.checks import (
     refuse_first,
 )
 from .errors import DataError, listing, spelling
-from .layout import MAX_CATEGORIES, Layout, as_numbers, distinct_labels, encode_text
+from .layout import MAX_CATEGORIES, Layout, as_numbers, distinct_labels, encode_text, unmasked
 
 # %% ../../nbs/data/transitions.ipynb #310189cf
 _MAX_INFERRED_ACTIONS = 256
@@ -81,7 +81,7 @@ def _actions(
     if not hasattr(values, "shape"):
         values = np.asarray(values, object)
         values = np.array(values.tolist()) if values.size and np.isscalar(values.flat[-1]) else values
-    array = np.asarray(values)
+    array = np.asarray(unmasked(values))
     if array.ndim and array.size == len(array) > 0 and isinstance(array.flat[0], str):
         layout = replace(layout, action_labels=layout.action_labels or distinct_labels(array.ravel(), "actions"))
         array = encode_text(array.ravel(), layout.action_labels, "actions")
@@ -221,9 +221,9 @@ class Transitions:
         arrays = {name: value[rows] for name, value in vars(part).items() if isinstance(value, np.ndarray)}
         return part._set(**arrays, ids={name: _frozen(column[rows]) for name, column in self.ids.items()})
 
-    def with_rewards(self, rewards: Any, estimated: Any = None, deviation: Any = None) -> "Transitions":
+    def with_rewards(self, rewards: Any, estimated: Any = None, reward_deviation: Any = None) -> "Transitions":
         """The same transitions, sharing their memory, with other rewards."""
-        return copy.copy(self)._set(**_reward_fields(rewards, estimated, deviation, len(self)))
+        return copy.copy(self)._set(**_reward_fields(rewards, estimated, reward_deviation, len(self)))
 
     def without_rewards(self) -> "Transitions":
         """The same transitions, sharing their memory, with no reward observed."""

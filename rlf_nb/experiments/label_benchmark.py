@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from .domains import NEED_A_FILE
 from .label_runs import label_run, label_settings, with_shares
 from .sweep import run_sweep
 
@@ -39,7 +40,7 @@ def benchmark_settings(sources: Mapping[str, str]) -> list[dict[str, Any]]:
     runs = []
 
     def add(name: str, strategies: list[str], budgets: Any, seeds: int, **options: Any) -> None:
-        if name in sources or name not in ("halfcheetah", "cartpole", "sepsis"):
+        if name in sources or name not in NEED_A_FILE:
             runs.extend(label_settings({name: sources.get(name)}, strategies, budgets, range(seeds), **options))
 
     for name, ladder in LADDERS.items():

@@ -120,7 +120,10 @@ def finite_run(
     every: int = 20_000,
     **options: Any,  # `rank` and `change_at` go to the task, and the rest to the method
 ) -> dict[str, Any]:
-    """A run's exact learning curves, its CPU time and, for PAMC, the quality of its reward model."""
+    """A run's exact learning curves, its CPU time and, for PAMC, the quality of its reward model.
+
+    `score` is the greedy policy's return, scaled so that uniform play has 0 and the best policy 1.
+    """
     problem = _TASKS[task](seed=seed, **{name: options.pop(name) for name in ("rank", "change_at") if name in options})
     shown = np.asarray(problem.observe(jnp.arange(len(problem.start))))
     last = problem.mdp(steps)

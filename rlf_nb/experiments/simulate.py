@@ -23,6 +23,7 @@ from ..agents.policy import Policy
 from ..core.plots import BLACK, BLUE, panels
 from ..data.pace import even_rows
 from ..data.transitions import Transitions
+from ..study.pictures import two_columns
 from ..study.study import Study
 
 # %% ../../nbs/experiments/simulate.ipynb #7ec7aefa
@@ -74,9 +75,9 @@ def simulate(
     for each in (study, uniform):
         each.run(lambda rows: data.rewards[rows], budget)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # uniform labels may well find no reward
-        uniformly = uniform.annotate()
+        uniformly = uniform.annotate(check=False)
     name = study.settings["strategy"]
-    runs = {"no labels": (0, hidden), "uniform": (budget, uniformly), name: (budget, study.annotate())}
+    runs = {"no labels": (0, hidden), "uniform": (budget, uniformly), name: (budget, study.annotate(check=False))}
     rows, policies = {}, {}
     for method, (labels, rewarded) in (runs | {"full feedback": (len(data), data)}).items():
         chosen: dict[str, Any] = settings if labels else settings | {"temperature": 0}
@@ -87,20 +88,12 @@ def simulate(
     return Simulation(pd.DataFrame.from_dict(rows, orient="index"), study, policies[name], paths)
 
 # %% ../../nbs/experiments/simulate.ipynb #1eff506e
-def _telling_columns(observations: Float[np.ndarray, "row obs"], rewards: Float[np.ndarray, " row"]) -> list[int]:
-    def explained(column: np.ndarray) -> float:
-        return float(pd.Series(rewards).groupby(pd.cut(column, 16), observed=True).transform("mean").var())
-
-    best = sorted(np.argsort([-explained(column) for column in observations.T], kind="stable")[:2])
-    return [int(best[0]), int(best[-1])]
-
-
 def draw_simulation(simulation: Simulation, backdrop: Callable[[Axes], Any] | None = None) -> Figure:
     """Where the labels fell, the learned reward, and the policy's paths."""
     study, data = simulation.study, simulation.study.data
     rows, asked = even_rows(len(data), 4000), list(study.labels)
     rewards = study.reward_model.predict(data, rows).cautious
-    shown = _telling_columns(data.next_observations[rows], rewards)
+    shown = two_columns(data.next_observations[rows], rewards)
     points, labelled = data.next_observations[rows][:, shown].T, data.next_observations[asked][:, shown].T
     figure, axes = panels(3, size=(4.2, 2.3 if backdrop else 3.2), sharex=True, sharey=True)
     for axis in axes[::2]:

@@ -45,16 +45,16 @@ def _resampled_means(values: Float[np.ndarray, "seed ..."]) -> Float[np.ndarray,
     return sum(values[column] for column in draws.T) / count
 
 
-def _bounds(resampled: Float[np.ndarray, " resample"], count: int, confidence: float) -> list[float]:
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence={confidence} must lie between 0 and 1, such as 0.95.")
+def _bounds(resampled: Float[np.ndarray, " resample"], count: int, coverage: float) -> list[float]:
+    if not 0 < coverage < 1:
+        raise ValueError(f"coverage={coverage} must lie between 0 and 1, such as 0.95.")
     if count < 2:
         return [np.nan, np.nan]
-    tail = stats.norm.cdf(np.sqrt(count / (count - 1)) * stats.t.ppf((1 - confidence) / 2, count - 1))
+    tail = stats.norm.cdf(np.sqrt(count / (count - 1)) * stats.t.ppf((1 - coverage) / 2, count - 1))
     return np.quantile(resampled, [tail, 1 - tail], method="inverted_cdf").tolist()
 
 
-def bootstrap_mean(values: ArrayLike, confidence: float = 0.95) -> Interval:
+def bootstrap_mean(values: ArrayLike, coverage: float = 0.95) -> Interval:
     """The mean of one value per seed, with its expanded percentile interval."""
     sample = np.asarray(values, float)
     if sample.ndim != 1 or not len(sample):
@@ -63,7 +63,7 @@ def bootstrap_mean(values: ArrayLike, confidence: float = 0.95) -> Interval:
         raise ValueError(
             f"{bad} of {len(sample)} values are NaN or infinite. Rerun those seeds, or drop them yourself."
         )
-    return Interval(float(sample.mean()), *_bounds(_resampled_means(np.sort(sample)), len(sample), confidence))
+    return Interval(float(sample.mean()), *_bounds(_resampled_means(np.sort(sample)), len(sample), coverage))
 
 # %% ../../nbs/experiments/statistics.ipynb #9475a267
 def _require(table: pd.DataFrame, columns: Sequence[str]) -> None:
@@ -88,10 +88,10 @@ def _by_seed(table: pd.DataFrame, x: str, y: str, unit: str) -> pd.DataFrame:
     return table.pivot(index=unit, columns=x, values=y).astype(float)
 
 # %% ../../nbs/experiments/statistics.ipynb #1d51aadd
-def mean_curve(table: pd.DataFrame, x: str, y: str, *, unit: str = "seed", confidence: float = 0.95) -> pd.DataFrame:
+def mean_curve(table: pd.DataFrame, x: str, y: str, *, unit: str = "seed", coverage: float = 0.95) -> pd.DataFrame:
     """For each `x`: the `mean` of `y`, its `lower` and `upper` bounds, and the number of `seeds` measured there."""
     scores = _by_seed(table, x, y, unit)
-    rows = [(at, *bootstrap_mean(scores[at].dropna(), confidence), scores[at].count()) for at in scores]
+    rows = [(at, *bootstrap_mean(scores[at].dropna(), coverage), scores[at].count()) for at in scores]
     return pd.DataFrame(rows, columns=[x, "mean", "lower", "upper", "seeds"])
 
 
@@ -103,11 +103,11 @@ def plot_curve(
     method: str,  # gives the colour and the legend's entry
     *,
     unit: str = "seed",
-    confidence: float = 0.95,
+    coverage: float = 0.95,
     **style: Any,  # for `axis.plot`
 ) -> Axes:
     """The axis with the mean of `y` against `x` on it, in a band of pointwise intervals."""
-    curve = mean_curve(table, x, y, unit=unit, confidence=confidence)
+    curve = mean_curve(table, x, y, unit=unit, coverage=coverage)
     defaults: dict[str, Any] = {
         "color": colour(method),
         "label": method,
@@ -160,7 +160,7 @@ def cost_to_reach(
     *,
     interpolate: bool = False,  # read the crossing off a straight line between the budgets on either side
     unit: str = "seed",
-    confidence: float = 0.95,
+    coverage: float = 0.95,
 ) -> Cost:
     """The least `x` at which the mean of `y` reaches the threshold, with an interval from resampling whole seeds."""
     if not np.isfinite(threshold):
@@ -173,7 +173,7 @@ def cost_to_reach(
     budgets, curves = scores.columns.to_numpy(float), scores.to_numpy()
     estimate = _first_crossing(budgets, curves.mean(axis=0, keepdims=True), threshold, interpolate).item()
     resampled = _first_crossing(budgets, _resampled_means(curves), threshold, interpolate)
-    lower, upper = _bounds(resampled, len(curves), confidence)
+    lower, upper = _bounds(resampled, len(curves), coverage)
     return Cost(estimate, lower, upper, float(budgets[-1]))
 
 # %% ../../nbs/experiments/statistics.ipynb #261f1956
@@ -204,7 +204,7 @@ def paired_tests(
     by: str | Sequence[str] = (),  # compare within each task or budget; the correction spans them all
     test: Literal["permutation", "t"] = "permutation",
     unit: str = "seed",
-    confidence: float = 0.95,
+    coverage: float = 0.95,
 ) -> pd.DataFrame:
     """For each other method: the mean `difference`, reference minus method, over shared seeds, and its tests."""
     if test not in ("permutation", "t"):
@@ -221,7 +221,7 @@ def paired_tests(
             differences = (scores[reference] - scores[other]).dropna().to_numpy()
             if not len(differences):
                 raise ValueError(f"{reference!r} and {other!r} share no {unit}{where}. Run both on the same ones.")
-            interval = bootstrap_mean(differences, confidence)
+            interval = bootstrap_mean(differences, coverage)
             rows.append((*key, other, *interval, len(differences), _p_value(differences, test)))
     result = pd.DataFrame(rows, columns=[*groups, method, "difference", "lower", "upper", "pairs", "p"])
     return result.assign(p_holm=holm(result["p"]))

@@ -33,7 +33,9 @@ def stopping_trial(domain: str, seed: int, source: str | None = None) -> dict[st
     rows = list(study.labels)[: (len(study.labels) - 1) // 15 * 5]
     early.tell(rows, task.data.rewards[rows])
     score, early_score = (
-        task.score(train_iql(each.annotate(), seed, progress=False)) if len(set(each.labels.values())) > 1 else math.nan
+        task.score(train_iql(each.annotate(check=False), seed, progress=False))
+        if len(set(each.labels.values())) > 1
+        else math.nan
         for each in (study, early)
     )
     counts = {"labels": len(study.labels), "advised": study.advice().stop, "early_labels": len(rows)}
@@ -58,14 +60,14 @@ def ranking_trial(domain: str, seed: int, source: str | None = None) -> list[dic
     task, rng = make_domain(domain, seed, source), np.random.default_rng(seed)
     study, rows = _until_advised(task.data, seed), []
     trainings: dict[str, Any] = {"clone": {"temperature": 0}, "short": {"steps": 300}, "full": {}}
-    annotated = study.annotate()
+    annotated = study.annotate(check=False)
     policies: dict[str, Callable] = {
         name: train_iql(annotated, seed, progress=False, **settings) for name, settings in trainings.items()
     }
     policies |= {f"{share}0% faulty": _faulty(policies["full"], task.data, share / 10, rng) for share in range(1, 10)}
     for name, policy in policies.items():
         with warnings.catch_warnings(action="ignore", category=OutsideData):
-            estimate = study.evaluate(policy, seed)
+            estimate = study.evaluate(policy, seed, check=False)
         figures = {key: getattr(estimate, key) for key in ("value", "lower", "upper", "outside")}
         figures["score"] = task.score(policy)
         rows.append({"policy": name, "labels": len(study.labels)} | {key: round(x, 3) for key, x in figures.items()})

@@ -75,6 +75,10 @@ def _squared_error(network: MLP, encoders: tuple[Encoder, Encoder], minibatch: t
     return jnp.mean((_guess(network, encoders, *minibatch[:2]) - minibatch[2]) ** 2)
 
 # %% ../../nbs/pamc/baselines.ipynb #3ec2302e
+_UPDATES = 50  # after each batch, of 128 labels each
+_WIDTH = 64
+
+
 class NetworkRewards:
     """A perceptron's estimate of each reward."""
 
@@ -82,19 +86,17 @@ class NetworkRewards:
         self,
         learning_rate: float = 0.01,
         decay: float = 0.1,  # of the weights
-        updates: int = 50,  # after each batch, of 128 labels each
-        width: int = 64,
         loosening: float = 1.0,
         seed: int = 0,
     ) -> None:
-        self._rates, self._updates, self._width, self._seed = (learning_rate, decay), updates, width, seed
+        self._rates, self._seed = (learning_rate, decay), seed
         self._loosening, self._random, self._labels = loosening, np.random.default_rng(seed), []
         self._descent: Any = None
 
     def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
         if self._descent is None:
             self._encoders = fit_encoders(batch)
-            sizes = sum(encoder.width for encoder in self._encoders), self._width, self._width, 1
+            sizes = sum(encoder.width for encoder in self._encoders), _WIDTH, _WIDTH, 1
             self._descent = Descent(_squared_error, _create(sizes, jax.random.key(self._seed)), *self._rates)
         inputs = batch.observations, action_rows(batch.actions, batch.action_space)
         self._labels.append([column[batch.labelled] for column in (*inputs, batch.rewards)])
@@ -103,7 +105,7 @@ class NetworkRewards:
             return Feedback(None)
         centre, spread = rewards.mean(), rewards.std() or 1.0
         rows, probe = (
-            self._random.integers(len(rewards), size=(self._updates, 128)),
+            self._random.integers(len(rewards), size=(_UPDATES, 128)),
             self._random.choice(len(batch), 512),
         )
         old = _guess(self._descent.weights, self._encoders, *(column[probe] for column in inputs))

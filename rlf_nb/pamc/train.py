@@ -9,7 +9,6 @@ __all__ = ['PRESETS', 'PAMCSettings', 'CompletedRewards', 'train_pamc']
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..agents.evaluation import Environment
 from ..agents.policy import Policy
 from ..agents.ppo import Feedback, PPOSettings, behaviour, train_ppo
 from ..core.compiled import CompiledEnv
+from ..data.errors import check_number
 from ..data.transitions import Transitions
 from .blending import blend, blend_as_printed, share_kept
 from .drift import ALARM, cusum
@@ -42,6 +42,8 @@ class PAMCSettings:
     printed: bool = False  # the paper's factorisation, confidence and bonus (in the reward's own units)
 
     def __post_init__(self) -> None:
+        check_number("dimension", self.dimension, 2)
+        check_number("pretraining", self.pretraining, 0)
         rules = {
             "abstain": (self.abstain in ("explore", "safe"), "'explore' or 'safe'"),
             "threshold": (0 <= self.threshold <= 1, "between 0 and 1"),
@@ -50,8 +52,6 @@ class PAMCSettings:
             "refit_every": (self.refit_every >= 1, "at least 1"),
             "policy_shift": (self.policy_shift >= 0, "at least 0"),
             "loosening": (0 <= self.loosening < np.inf, "finite and not negative"),
-            "dimension": (isinstance(self.dimension, Integral) and self.dimension >= 2, "a whole number from 2 up"),
-            "pretraining": (isinstance(self.pretraining, Integral) and self.pretraining >= 0, "a whole number"),
         }
         for name, (holds, rule) in rules.items():
             if not holds:
@@ -142,7 +142,8 @@ def train_pamc(
     if preset not in PRESETS:
         raise ValueError(f"preset must be one of {list(PRESETS)}, not {preset!r}.")
     if unknown := sorted(settings.keys() - vars(PRESETS[preset]).keys()):
-        raise ValueError(f"There is no setting {unknown[0]!r}. The settings are {', '.join(vars(PRESETS[preset]))}.")
+        raise TypeError(f"There is no setting {unknown[0]!r}. The settings are {', '.join(vars(PRESETS[preset]))}.")
+    check_number("seed", seed, 0)
     source = CompletedRewards(replace(PRESETS[preset], **settings), seed)
     policy = train_ppo(
         env, steps, seed, discount=discount, settings=ppo, rewards=source, monitor=monitor, progress=progress

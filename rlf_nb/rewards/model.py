@@ -161,7 +161,8 @@ class RewardLearner:
         rows, rewards = np.asarray(rows, dtype=int), np.asarray(rewards, dtype=float)
         if rows.ndim != 1 or rewards.shape != rows.shape or not np.isfinite(rewards).all():
             raise ValueError(f"Give one finite reward for each row; the shapes are {rows.shape} and {rewards.shape}.")
-        return self._fit(self.inputs(self.data, rows), rewards)
+        model = self._fit(self.inputs(self.data, rows), rewards)
+        return replace(model, floor=rewards.min(initial=model.floor))
 
     def blank(self, model: RewardModel) -> RewardModel:
         """The model that the same rows would give if every label were zero."""

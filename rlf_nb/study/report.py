@@ -23,27 +23,12 @@ from ..data.files import check_writable, writing
 from ..data.transitions import Transitions
 from ..rewards.model import Prediction
 from .checks import doubtful_labels, score_batches
-from .pictures import as_png, shorten
+from .pictures import as_png, shorten, two_columns
 from .rows import describe_rows
 from .stopping import Advice, Judge, advise, timeline
 from .store import Store
 
 # %% ../../nbs/study/report.ipynb #d18cf480
-def _explained(column: Float[np.ndarray, " row"], values: Float[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
-    "The mean of the values in each tenth of the column."
-    bins = np.searchsorted(np.quantile(column, np.linspace(0.1, 0.9, 9)), column)
-    return (np.bincount(bins, values) / np.bincount(bins).clip(1))[bins]
-
-
-def _two_columns(table: Float[np.ndarray, "row column"], values: Float[np.ndarray, " row"]) -> list[int]:
-    left, chosen = (values - values.mean()) * (np.ptp(values) > 1e-9 * np.abs(values).max()), []
-    for _ in range(2):
-        shares = [np.var(_explained(column, left)) if np.ptp(column) else -1 for column in table.T]
-        chosen.append(max((j for j in range(len(shares)) if j not in chosen), key=shares.__getitem__))
-        left = left - _explained(table[:, chosen[-1]], left)
-    return sorted(chosen)
-
-
 def _coordinates(
     data: Transitions, rows: np.ndarray
 ) -> tuple[Float[np.ndarray, "row column"], list[np.ndarray | None]]:
@@ -60,7 +45,7 @@ def _maps(judge: Judge, prediction: Prediction, visits: np.ndarray, rows: np.nda
     (table, words), names = _coordinates(data, np.r_[judge.rows, rows]), [*data.observation_names, *data.action_names]
     figure = Figure((9, 3.3), dpi=90, layout="constrained")
     left, right = figure.subplots(1, 2, sharex=True, sharey=True)
-    chosen, points = _two_columns(table[:count], prediction.mean), []
+    chosen, points = two_columns(table[:count], prediction.mean), []
     for j, axis in zip(chosen, (left.xaxis, left.yaxis), strict=True):
         points.append(table[:, j])
         if (named := words[j]) is not None:  # spread each category out, so that its rows can be told apart
@@ -192,7 +177,7 @@ def _verdict(advice: Advice, doubtful: pd.DataFrame) -> str:
 # %% ../../nbs/study/report.ipynb #b7a75b75
 def _placed(doubts: pd.DataFrame, store: Store, data: Transitions) -> pd.DataFrame:
     "The doubtful labels, with what finds them in a sheet and in the log."
-    names = {row: name for name, (row, _) in store.queries().items()}
+    names = store.names()
     places = describe_rows(data, doubts.index, ("row", "query", *doubts.columns)).iloc[:, : 2 + len(data.ids)]
     return pd.concat([doubts.assign(query=[names[row] for row in doubts.index]), places], axis=1)
 

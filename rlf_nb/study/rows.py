@@ -91,8 +91,18 @@ _AGREEMENTS = (("ids", "episode", "step"), ("ids", "step"), ("ids",), ("episode"
 _CHUNK = 100_000
 
 
+def _with_step_ids(data: Transitions, wanted: Mapping[str, Identity]) -> Mapping[str, Identity]:
+    "An id column that repeats the step says nothing new, so an identity that was stored without it still agrees."
+    if not any(np.array_equal(column, data.step) for column in data.ids.values()):
+        return wanted
+    short = {name: known for name, known in wanted.items() if len(json.loads(known.ids)) == len(data.ids) - 1}
+    ids = {name: json.dumps(sorted([*json.loads(known.ids), str(known.step)])) for name, known in short.items()}
+    return {name: known._replace(ids=ids.get(name, known.ids)) for name, known in wanted.items()}
+
+
 def find_again(data: Transitions, wanted: Mapping[str, Identity]) -> dict[str, tuple[int, Identity]]:
     """A row of `data` for each named transition, with its identity there; no row is used twice."""
+    wanted = _with_step_ids(data, wanted)
     starts, twins = np.array([known.start for known in wanted.values()], np.int64), defaultdict(list)
     for first in range(0, len(data) if wanted else 0, _CHUNK):
         rows = first + np.flatnonzero(np.isin(_starts(data.take(slice(first, first + _CHUNK))), starts))

@@ -32,7 +32,7 @@ def check_sheet(path: Path) -> Path:
 
 def write_sheet(store: Store, data: Transitions, rows: Any, path: Path, overwrite: bool = False) -> None:
     """Write reserved rows to a sheet, with an empty `reward` column."""
-    names = {row: name for name, (row, _) in store.queries().items()}
+    names = store.names()
     table = describe_rows(data, rows, reserved=("query", "reward"))
     front = pd.DataFrame({"query": [names[row] for row in table.index], "reward": ""}, index=table.index)
     write_table(pd.concat([front, table], axis=1), check_sheet(path), overwrite)

@@ -318,6 +318,11 @@ class Store:
             found = db.execute("SELECT name, row, start, outcome, episode, step, ids FROM queries ORDER BY row")
             return {name: (row, Identity(*identity)) for name, row, *identity in found}
 
+    def names(self) -> dict[int, str]:
+        """The name of each row's query."""
+        with self._transaction() as db:
+            return dict(db.execute("SELECT row, name FROM queries"))
+
     def move(self, places: Mapping[str, tuple[int, Identity]], **changes: Any) -> None:
         """Point every query at its row in another log, and store that log's settings, in one step."""
         with self._transaction(write=True) as db:

@@ -23,16 +23,18 @@ import pandas as pd
 from jaxtyping import Float64, Int64
 
 from ..agents.fqe import ReturnEstimate, estimate_return
-from ..data.errors import DataWarning
+from ..data.errors import check_number
 from ..data.files import check_writable
 from ..data.transitions import Transitions
 from ..rewards.model import RewardLearner, RewardModel
 from ..selection.selector import Selector
 from ..selection.strategies import DEFAULT_STRATEGY
 from . import sheets
-from .arguments import as_candidates, as_rewards, check_data, check_number, in_terms_of, storable
-from .holders import holding, is_abandoned
+from .arguments import as_candidates, as_rewards, check_data, in_terms_of, storable
+from .checks import doubtful_labels
+from .holders import holding, is_abandoned, is_live
 from .rows import as_rows, describe_rows, find_again, identify
+from .sources import load_remembered
 from .stopping import Advice, Judge, advise, timeline
 from .store import LARGEST_REWARD, MAX_LABELS, Receipt, State, Store, check_label_count
 
@@ -93,25 +95,10 @@ class Study:
         **options: Any,  # for `Study`
     ) -> "Study":
         """A study with the data that it remembers, by a path relative to its own; `source` can start a new one."""
-        from rlf_nb.data.load import load
-
         path = Path(path).expanduser()
-        stored = Store(path).settings if path.exists() and path.stat().st_size else {}
-        folder = path.resolve().parent
-        if source is None:
-            source = _remembered_source(path, stored)
-        load_options = {**stored.get("load_options", {}), **(load_options or {})}
-        hide = stored.get("without_rewards", False) if without_rewards is None else without_rewards
-        with warnings.catch_warnings(record=True, action="always") as remarks:
-            data = load(source, **load_options)
-        for remark in remarks:  # what was said about this log when it was first read is not said again
-            if remark.category is not DataWarning or data.fingerprint() != stored.get("fingerprint"):
-                warnings.warn(remark.message, stacklevel=2)
-        study = cls(data.without_rewards() if hide else data, path, **options)
-        file = Path(source).expanduser()
-        relative = Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()
-        place = {"path": relative} if file.exists() else {"minari": str(source)}
-        study._store.configure(source=place, load_options=load_options, without_rewards=hide)
+        data, reading = load_remembered(path, source, load_options, without_rewards)
+        study = cls(data, path, **options)
+        study._store.configure(**reading)
         return study
 
     def _adopt(self, data: Transitions) -> None:
@@ -366,7 +353,17 @@ class Study:
             if count is not None:  # nobody has seen them
                 self.release(rows)
             raise
+        if count is None:
+            self._hand_over(set(rows.tolist()), path.name)
         return rows
+
+    def _hand_over(self, rows: set[int], holder: str) -> None:
+        "Move those of the rows that are still pending to this holder, unless a run is working on them."
+        while True:
+            pending = self._store.state().pending
+            idle = {by for by in set(pending.values()) if not is_live(self.path, by)}
+            if self._store.reserve([row for row, by in pending.items() if row in rows and by in idle], holder, idle):
+                return
 
     def read_sheet(
         self,
@@ -391,14 +388,29 @@ class Study:
 
         return make_report(self._store, self._judge())
 
-    def annotate(self, other: Transitions | None = None) -> Transitions:
+    def _trusted(self, check: bool) -> Mapping[int, float]:
+        "The labels, with a warning for each reason not to rely on them."
+        if not (labels := self.labels):
+            raise ValueError("The study has no labels yet: ask for some and tell it their rewards first.")
+        doubts = _range_doubts(labels, self.learner.lower_bound)
+        if check and (rows := doubtful_labels(self.learner, *timeline(self._store)[:2]).index.tolist()):
+            doubts.append(_mistyped(rows))
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=3)
+        return labels
+
+    def annotate(
+        self,
+        other: Transitions | None = None,
+        *,
+        check: bool = True,  # whether to warn of labels that look mistyped, which takes a few more fits
+    ) -> Transitions:
         """The study's transitions, or others, with labels kept as they are and a cautious estimate everywhere else."""
         if other is not None and not isinstance(other, Transitions):
             raise TypeError(f"annotate takes Transitions, not a {type(other).__name__}: pass it through `rlf.load`.")
-        rows, rewards = _columns(labels := _informative(self.labels))
+        rows, rewards = _columns(labels := self._trusted(check))
         if other is not None:
-            other = in_terms_of(self.data, other)
-            return self._fit(labels).annotate(other.with_rewards(np.where(other.labelled, other.rewards, np.nan)))
+            return self._fit(labels).annotate(in_terms_of(self.data, other))
         known = np.full(len(self.data), np.nan)
         known[rows] = rewards
         return self._fit(labels).annotate(self.data.with_rewards(known))
@@ -407,10 +419,12 @@ class Study:
         self,
         policy: Callable[[Any], Any],
         seed: int = 0,
+        *,
+        check: bool = True,  # as for `annotate`
         **options: Any,  # for `agents.fqe.estimate_return`: horizon, discount, starts, coverage
     ) -> ReturnEstimate:
         """The policy's return as the log and the labels suggest it, with an interval; no simulator is needed."""
-        draws = partial(self._fit(_informative(self.labels)).sample, self.data, 200, seed)
+        draws = partial(self._fit(self._trusted(check)).sample, self.data, 200, seed)
         return estimate_return(policy, self.data, draws, seed=seed, **options)
 
     def extend(self, data: Transitions) -> None:
@@ -425,16 +439,27 @@ def _columns(labels: Mapping[int, float]) -> tuple[Int64[np.ndarray, " k"], Floa
     return np.fromiter(labels, np.int64), np.fromiter(labels.values(), np.float64)
 
 
-def _informative(labels: Mapping[int, float]) -> Mapping[int, float]:
-    if not (rewards := set(labels.values())):
-        raise ValueError("The study has no labels yet: ask for some and tell it their rewards first.")
-    if len(rewards) == 1:
-        warnings.warn(
-            f"Every label so far is {rewards.pop():g}, so the study has learnt nothing yet about which transitions "
-            "are better. Label more rows before relying on these rewards.",
-            stacklevel=3,
+def _range_doubts(labels: Mapping[int, float], lower_bound: float | None) -> list[str]:
+    (row, lowest), doubts = min(labels.items(), key=lambda label: label[1]), []
+    if lowest == max(labels.values()):
+        doubts.append(
+            f"Every label so far is {lowest:g}, so the study has learnt nothing yet about which transitions "
+            "are better. Label more rows before relying on these rewards."
         )
-    return labels
+    if lower_bound is not None and lowest < lower_bound:
+        doubts.append(
+            f"Row {row}'s label, {lowest:g}, is below lower_bound, {lower_bound:g}, so estimates may be as low as "
+            "that label. Unless this is noise, correct the label or the bound."
+        )
+    return doubts
+
+
+def _mistyped(rows: list[int]) -> str:
+    plural = "s" * (len(rows) > 1)
+    return (
+        f"Using {len(rows)} label{plural} that may be mistyped (row{plural} {', '.join(map(str, rows))}). "
+        "See the study's report() (`rlf report`)."
+    )
 
 
 def _free(state: State, among: Int64[np.ndarray, " k"] | None, count: int) -> np.ndarray:
@@ -442,15 +467,3 @@ def _free(state: State, among: Int64[np.ndarray, " k"] | None, count: int) -> np
     free[slice(None) if among is None else among] = True
     free[[*state.labels, *state.pending, *state.skipped]] = False
     return free
-
-
-def _remembered_source(path: Path, settings: Mapping[str, Any]) -> Path | str:
-    if not settings:
-        raise FileNotFoundError(f"There is no study {path}. To start one, name its data with source= (--data).")
-    if not (source := settings.get("source")):
-        raise ValueError(f"{path} was not made from a data file. Name its data once, with source= (--data).")
-    if "minari" in source:
-        return source["minari"]
-    if not (file := Path(os.path.normpath(path.resolve().parent / source["path"]))).exists():
-        raise FileNotFoundError(f"The data of {path} is no longer at {file}. Name its new place with source= (--data).")
-    return file

@@ -9,7 +9,6 @@ __all__ = ['sepsis_mdp', 'sepsis_survival', 'sepsis_references', 'sepsis_data']
 import os
 from collections.abc import Callable
 from functools import lru_cache
-from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
@@ -19,6 +18,7 @@ from gymnasium.spaces import Discrete
 from jaxtyping import Bool, Float
 
 from ..core.mdp import FiniteMDP, expected_return, optimal_values
+from ..data.errors import check_number
 from ..data.layout import Layout
 from ..data.transitions import Transitions
 
@@ -116,8 +116,7 @@ def _sampler(probabilities: np.ndarray) -> Callable[[Any, float], int]:
 
 def sepsis_data(path: str | os.PathLike, seed: int = 0, size: int = 100_000) -> Transitions:
     """`size` transitions under the clinicians, with true rewards. A smaller log is the start of a larger one."""
-    if not isinstance(size, Integral) or size < 1:
-        raise ValueError(f"size={size!r} must be a whole number of transitions, 1 or more.")
+    check_number("size", size, 1)
     tables = _tables(path)
     admit, treat, respond = map(_sampler, (tables.mdp.start, tables.clinicians, tables.transitions))
     steps, state = np.empty((size, 3), int), None

@@ -64,15 +64,15 @@ def one_hot_mdp(mdp: FiniteMDP) -> LinearMDP:
     return LinearMDP(features, measures, mdp.rewards.ravel(), mdp.start, mdp.discount, np.full(shape, 1 / pairs))
 
 # %% ../../nbs/theory/linear_mdp.ipynb #1e59f8e4
-def rare_action_mdp(seed: int, coverage: float, dimension: int = 4, discount: float = 0.8) -> LinearMDP:
-    """A linear MDP of 8 states and 3 actions whose log takes the best action with probability `coverage`."""
-    if not 0 <= coverage <= 1 or dimension < 2:
-        raise ValueError(f"Need a coverage in [0, 1] and at least 2 features, not {coverage} and {dimension}.")
+def rare_action_mdp(seed: int, chance: float, dimension: int = 4, discount: float = 0.8) -> LinearMDP:
+    """A linear MDP of 8 states and 3 actions whose log takes the best action with probability `chance`."""
+    if not 0 <= chance <= 1 or dimension < 2:
+        raise ValueError(f"Need a chance in [0, 1] and at least 2 features, not {chance} and {dimension}.")
     mdp = random_linear_mdp(seed, dimension=dimension, discount=discount)
     others = random_linear_mdp(seed, dimension=dimension - 1)
     features = np.pad(others.features, ((0, 0), (0, 0), (0, 1)))
     features[:, -1] = np.eye(dimension)[-1]
-    behaviour = np.tile([(1 - coverage) / 2, (1 - coverage) / 2, coverage], (8, 1)) / 8
+    behaviour = np.tile([(1 - chance) / 2, (1 - chance) / 2, chance], (8, 1)) / 8
     return replace(mdp, features=features, weights=np.append(0.6 * others.weights, 0.8), behaviour=behaviour)
 
 # %% ../../nbs/theory/linear_mdp.ipynb #d59d1be2
