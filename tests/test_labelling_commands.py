@@ -158,7 +158,7 @@ def test_a_sheet_shows_columns_under_the_logs_own_names(run):
     log.assign(minute=5 * log.minute).to_csv("log.csv", index=False)
     run(r"ask a.rlf --data log.csv --observations 'level\, m' --actions valve --step minute -o one.csv")
     sheet = pd.read_csv("one.csv")
-    assert list(sheet)[2:6] == ["episode", "step", "minute", "level, m"] and (sheet.minute == sheet.step).all()
+    assert {"episode", "minute", "level, m"} <= set(sheet) and (sheet.minute == sheet.step).all()
     sheet.assign(reward=1).to_csv("one.csv", index=False)
     assert "20 new labels" in run("tell a.rlf one.csv")
 

@@ -23,6 +23,7 @@ from .policy import Policy
 from .rehearsal import rehearse
 from .training import STRETCH, Run, start, stretch
 from ..core.networks import MLP, Encoder
+from ..data.errors import check_number
 from ..data.pace import Pace, even_rows, measure_pace
 from ..data.transitions import Transitions
 
@@ -50,13 +51,13 @@ class Settings:
     def __post_init__(self) -> None:
         whole = {"steps": 1, "batch": 1, "jump": 1, "q_networks": 0, "waves": 0}
         for name, least in whole.items():
-            if (value := getattr(self, name)) is not None and not (isinstance(value, Integral) and value >= least):
-                raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+            if (value := getattr(self, name)) is not None:
+                check_number(name, value, least)
         for name, most in dict(discount=1, expectile=1, polyak=1.001, learning_rate=np.inf, actor_share=np.inf).items():
             if (value := getattr(self, name)) is not None and not (isinstance(value, Real) and 0 < value < most):
                 raise ValueError(f"{name} must lie between 0 and {most:.0f}, not {value!r}.")
-        if (value := self.temperature) is not None and not (isinstance(value, Real) and 0 <= value < np.inf):
-            raise ValueError(f"temperature must be zero or more, not {self.temperature!r}.")
+        if self.temperature is not None:
+            check_number("temperature", self.temperature, 0, whole=False)
         if np.ndim(self.hidden) != 1 or not all(isinstance(size, Integral) and size > 0 for size in self.hidden):
             raise ValueError(f"hidden must list the layers' widths, such as (64, 64), not {self.hidden!r}.")
 
@@ -161,8 +162,7 @@ def _rates(learning_rate: float, steps: float, anneal: bool) -> Float[np.ndarray
 def _check(data: Transitions, seed: int, rewarded: bool = True) -> None:
     if not isinstance(data, Transitions):
         raise TypeError(f"IQL takes Transitions, not a {type(data).__name__}. Use `rlf.load` or `study.annotate()`.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}.")
+    check_number("seed", seed, 0)
     if rewarded and (missing := int(np.isnan(data.rewards).sum())):
         raise ValueError(
             f"{missing:,} of {len(data):,} rewards are NaN (not observed). "

@@ -25,10 +25,8 @@ def _round(loss: Callable, state: tuple, fixed: PyTree, minibatches: PyTree, lea
     def descend(state: tuple, minibatch: PyTree) -> tuple[tuple, Array]:
         value, slopes = jax.value_and_grad(loss)(state[0], fixed, minibatch)
         moves, moments = _ADAM.update(slopes, state[1])
-        return (
-            jax.tree.map(lambda old, move: old - learning_rate * (move + decay * old), state[0], moves),
-            moments,
-        ), value
+        weights = jax.tree.map(lambda old, move: old - learning_rate * (move + decay * old), state[0], moves)
+        return (weights, moments), value
 
     return jax.lax.scan(descend, state, minibatches)
 
@@ -40,11 +38,8 @@ class Descent:
         self, loss: Callable[[Any, Any, Any], Array], weights: PyTree, learning_rate: float, decay: float = 0.0
     ) -> None:
         self.weights: Any = weights
-        self._loss, self._moments, self._rates = (
-            loss,
-            _no_moments(weights),
-            np.array([learning_rate, decay], np.float32),
-        )
+        self._loss, self._moments = loss, _no_moments(weights)
+        self._rates = np.array([learning_rate, decay], np.float32)
 
     def run(self, fixed: PyTree, minibatches: PyTree) -> Float[Array, " updates"]:
         """The loss before each update, of which there is one for each leading index of `minibatches`."""

@@ -51,7 +51,9 @@ def _sample(table: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def _mostly_words(sample: pd.DataFrame, name: str) -> bool:
     values, unread, doubtful = read_numbers(sample, name)
-    return unread.sum() > (~np.isnan(values) | doubtful).sum()
+    if not (numbers := (~np.isnan(values) | doubtful).sum()) and not unread.any():  # such as "none" and "-" alone
+        return sample[name][~says_missing(sample[name], among_numbers=False)].nunique() > 1
+    return unread.sum() > numbers
 
 
 def _holds_words(table: pd.DataFrame, name: str) -> bool:

@@ -162,7 +162,10 @@ class RewardLearner:
         if rows.ndim != 1 or rewards.shape != rows.shape or not np.isfinite(rewards).all():
             raise ValueError(f"Give one finite reward for each row; the shapes are {rows.shape} and {rewards.shape}.")
         model = self._fit(self.inputs(self.data, rows), rewards)
-        return replace(model, floor=rewards.min(initial=model.floor))
+        if (rewards >= model.floor).all():
+            return model
+        typical_error = np.median(np.abs(rewards - model.leave_one_out()[0]))
+        return replace(model, floor=min(model.floor, rewards.min() + 5 * typical_error))
 
     def blank(self, model: RewardModel) -> RewardModel:
         """The model that the same rows would give if every label were zero."""

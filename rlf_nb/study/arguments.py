@@ -16,6 +16,7 @@ from jaxtyping import Float64, Int64
 from ..data.errors import check_number, listing, spelling
 from ..data.layout import as_numbers
 from ..data.transitions import Transitions
+from ..selection.selector import BACKBONES
 from ..selection.strategies import STRATEGIES
 from .rows import as_rows
 from .store import check_label_count
@@ -23,7 +24,7 @@ from .store import check_label_count
 # %% ../../nbs/study/arguments.ipynb #c33a144c
 def storable(name: str, value: Any) -> Any:
     """A checked setting, as JSON can hold it."""
-    names = {"strategy": STRATEGIES, "backbone": ("planner", "iql"), "features": ()}.get(name)
+    names = {"strategy": STRATEGIES, "backbone": BACKBONES, "features": ()}.get(name)
     if names is None:
         check_number(name, value, -math.inf if name == "lower_bound" else 0, whole=name == "seed")
         return int(value) if name == "seed" else float(value)
