@@ -33,11 +33,11 @@ def iql_rate(seed: int) -> dict:
     return {"rate": 1500 / (long - short)}
 
 
-def pendulum(seed: int, steps: int | None = None) -> dict:
+def pendulum(seed: int, **settings) -> dict:
     start = perf_counter()
     import rlf_nb as rlf
 
-    policy = rlf.train_iql(rlf.load("pendulum.npz"), seed, steps=steps, progress=False)
+    policy = rlf.train_iql(rlf.load("pendulum.npz"), seed, progress=False, **settings)
     return {"seconds": perf_counter() - start, "score": pendulum_return(policy)}
 
 

@@ -20,7 +20,8 @@ WORK = HERE.parent / ".cache" / "bench"
 PYTHONS = {"ours": sys.executable, "peers": HERE.parent / ".venv-peers" / "bin" / "python"}
 PEERS = "torch", "d3rlpy", "scikit-activeml", "cmfrec", "stable-baselines3"
 
-# Tuned on seed 100. cmfrec is told the true rank, and that the matrix has no biases.
+# Tuned on seeds from 100. cmfrec is told the true rank, and that the matrix has no biases.
+OURS = {"steps": 2000, "expectile": 0.9, "discount": 0.95}
 D3RLPY = {"hidden": [64, 64], "rate": 2e-3, "tau": 0.05, "weight_temp": 10.0, "expectile": 0.9, "gamma": 0.95}
 CMFREC = {"k": 10, "user_bias": False, "item_bias": False, "center": False}
 
@@ -35,8 +36,9 @@ WORKS = {
     ],
     "pendulum": [
         ("ours", "ours", "pendulum", 1, {}),
-        ("ours, 2,000 steps", "ours", "pendulum", 1, {"steps": 2000}),
-        ("d3rlpy", "peers", "pendulum", 1, D3RLPY),
+        ("d3rlpy", "peers", "pendulum", 1, {"hidden": [256, 256], "rate": 3e-4}),  # its defaults
+        ("ours, tuned", "ours", "pendulum", 1, OURS),
+        ("d3rlpy, tuned", "peers", "pendulum", 1, D3RLPY),
     ],
     "greedy": [
         (f"{who}, {count:,}", "ours", probe, 1, {"count": count})
