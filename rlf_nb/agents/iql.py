@@ -178,9 +178,12 @@ def train_iql(
     preset: str | None = None,  # one of PRESETS, in place of the defaults
     checkpoint: str | os.PathLike | None = None,  # a file to save progress in, and to resume from if it exists
     progress: bool = True,
-    **settings: Any,  # see `Settings`
+    **settings: Any,
 ) -> Policy:
-    """A policy for the data's rewards, with its loss curves in `history`."""
+    """A policy for the data's rewards, with its loss curves in `history`.
+
+    Other keywords are fields of `Settings`.
+    """
     chosen = _settings(preset, settings | {"steps": steps})
     _check(data, seed, rewarded=chosen.temperature != 0)
     indifferent = np.ptp(data.rewards) == 0 and not (data.rewards[0] and data.terminated.any())

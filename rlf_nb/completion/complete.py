@@ -200,9 +200,12 @@ def complete(
     confidence: Literal["entry", "global"] = "entry",  # "global": the paper's formula
     start: Completion | None = None,  # an earlier fit of the same matrix, to refit quickly
     model: Callable[..., Model] = fit_als,  # or `fit_robust`, or your own
-    **options: Any,  # for `model`; `fit_als` takes rank=, ridge= and biases=
+    **options: Any,
 ) -> Completion:
-    """An estimate, a conformal interval and a confidence for every entry of a partly observed matrix."""
+    """An estimate, a conformal interval and a confidence for every entry of a partly observed matrix.
+
+    Other keywords go to `model`; `fit_als` takes `rank`, `ridge` and `biases`.
+    """
     _check_choices(coverage, seed, propensities, intervals, confidence)
     entries, labels = labelled_entries(values, rows, columns, shape, weights, (row_features, column_features))
     bounds = _checked_bounds(bounds, entries)

@@ -176,9 +176,12 @@ def read_matrix(
     skip: Sequence[str] = (),  # columns that are neither names nor measurements
     missing: Sequence[str] = (),  # what means "not measured", besides an empty cell, a dash or NA
     row_names: bool = True,  # False: a wide table has none, and its rows are numbered from 1
-    **reading: Any,  # decimal=, encoding= and sheet=, as for `read_table`
+    **reading: Any,
 ) -> Observations:
-    """The observations in a wide or long CSV, Excel or Parquet table."""
+    """The observations in a wide or long CSV, Excel or Parquet table.
+
+    `decimal`, `encoding` and `sheet` go to `read_table`.
+    """
     skip, missing = ([words] if isinstance(words, str) else words for words in (skip, missing))
     roles = [name for name in (rows, columns, values) if name]
     if (columns or values) and len(roles) < 3:

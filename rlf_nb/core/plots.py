@@ -39,9 +39,12 @@ def panels(
     columns: int = 1,
     rows: int = 1,
     size: tuple[float, float] = (4.4, 3.0),  # of one panel, in inches
-    **options: Any,  # for `plt.subplots`
+    **options: Any,
 ) -> tuple[Figure, Any]:
-    """A figure and its axes, shaped as `plt.subplots` shapes them."""
+    """A figure and its axes, shaped as `plt.subplots` shapes them.
+
+    Other keywords go to `plt.subplots`.
+    """
     inches = (size[0] * columns, size[1] * rows)
     figure, axes = plt.subplots(rows, columns, figsize=inches, dpi=80, layout="constrained", **options)
     for axis in figure.axes:

@@ -85,9 +85,12 @@ def link_steps(
     *,
     final: Bool[np.ndarray, " n"] | None = None,  # rows that only give an episode's last observation
     in_place: bool = False,  # whether `observations` may be overwritten, which saves a copy of it
-    **settings: Any,  # fields of `Transitions` that describe the whole log
+    **settings: Any,
 ) -> Transitions:
-    """Transitions from consecutive steps, each taking its next observation from the row below."""
+    """Transitions from consecutive steps, each taking its next observation from the row below.
+
+    Other keywords are the fields of `Transitions` that describe the whole log.
+    """
     ends, final = terminated | truncated, np.zeros_like(terminated) if final is None else final
     has_next = ~np.r_[ends[:-1], True] & ~final
     keep = (has_next | terminated) & ~final

@@ -118,11 +118,13 @@ def finite_run(
     steps: int = 500_000,
     reveal: float | str = 0.02,  # or "follow-up", the dosing task's rule
     every: int = 20_000,
-    **options: Any,  # `rank` and `change_at` go to the task, and the rest to the method
+    **options: Any,
 ) -> dict[str, Any]:
     """A run's exact learning curves, its CPU time and, for PAMC, the quality of its reward model.
 
     `score` is the greedy policy's return, scaled so that uniform play has 0 and the best policy 1.
+
+    Of the other keywords, `rank` and `change_at` go to the task, and the rest to the method.
     """
     problem = _TASKS[task](seed=seed, **{name: options.pop(name) for name in ("rank", "change_at") if name in options})
     shown = np.asarray(problem.observe(jnp.arange(len(problem.start))))

@@ -66,9 +66,12 @@ def simulate(
     seed: int = 0,
     strategy: str | None = None,
     episodes: int = 50,
-    **settings: Any,  # for `train_iql`
+    **settings: Any,
 ) -> Simulation:
-    """What `budget` labels achieve, beside three references."""
+    """What `budget` labels achieve, beside three references.
+
+    Other keywords go to `train_iql`.
+    """
     _check_fit(data, env)
     hidden = data.without_rewards()
     study, uniform = Study(hidden, strategy=strategy, seed=seed), Study(hidden, strategy="uniform", seed=seed)

@@ -104,9 +104,12 @@ def plot_curve(
     *,
     unit: str = "seed",
     coverage: float = 0.95,
-    **style: Any,  # for `axis.plot`
+    **style: Any,
 ) -> Axes:
-    """The axis with the mean of `y` against `x` on it, in a band of pointwise intervals."""
+    """The axis with the mean of `y` against `x` on it, in a band of pointwise intervals.
+
+    Other keywords go to `axis.plot`.
+    """
     curve = mean_curve(table, x, y, unit=unit, coverage=coverage)
     defaults: dict[str, Any] = {
         "color": colour(method),

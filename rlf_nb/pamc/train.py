@@ -136,9 +136,12 @@ def train_pamc(
     ppo: PPOSettings | None = None,
     monitor: Callable[[int, Policy], Mapping[str, float]] | None = None,  # as for `train_ppo`
     progress: bool = False,
-    **settings: Any,  # any field of `PAMCSettings`, such as abstain="safe" or threshold=0.5
+    **settings: Any,
 ) -> Policy:
-    """The trained policy, with its `history` and its `reward_model`."""
+    """The trained policy, with its `history` and its `reward_model`.
+
+    Other keywords are fields of `PAMCSettings`, such as `abstain="safe"` or `threshold=0.5`.
+    """
     if preset not in PRESETS:
         raise ValueError(f"preset must be one of {list(PRESETS)}, not {preset!r}.")
     if unknown := sorted(settings.keys() - vars(PRESETS[preset]).keys()):

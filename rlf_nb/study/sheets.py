@@ -84,9 +84,12 @@ def read_sheet(
     store: Store,
     path: str | os.PathLike,
     overwrite: bool = False,  # whether a different answer may replace a stored label
-    **options: Any,  # for `read_table`: decimal, encoding, sheet
+    **options: Any,
 ) -> Receipt:
-    """Store a sheet's answers, all or none, and count them."""
+    """Store a sheet's answers, all or none, and count them.
+
+    `decimal`, `encoding` and `sheet` go to `read_table`.
+    """
     table = read_table(path, ("query", "reward"), **options)
     column = find_column(table, "reward")
     rewards, skips = _read_rewards(table, column)

@@ -92,9 +92,12 @@ class Study:
         source: str | os.PathLike | None = None,  # a data file or Minari id; by default, the one the study remembers
         load_options: Mapping[str, Any] | None = None,  # for `rlf.load`, on top of the remembered ones
         without_rewards: bool | None = None,  # whether to set the source's own rewards aside
-        **options: Any,  # for `Study`
+        **options: Any,
     ) -> "Study":
-        """A study with the data that it remembers, by a path relative to its own; `source` can start a new one."""
+        """A study with the data that it remembers, by a path relative to its own; `source` can start a new one.
+
+        Other keywords go to `Study`.
+        """
         path = Path(path).expanduser()
         data, reading = load_remembered(path, source, load_options, without_rewards)
         study = cls(data, path, **options)
@@ -369,9 +372,12 @@ class Study:
         self,
         path: str | os.PathLike,
         overwrite: bool = False,  # whether a different answer may replace a stored label
-        **options: Any,  # how to read the file, where it does not show: decimal, encoding, sheet
+        **options: Any,
     ) -> Receipt:
-        """Store the answers in a filled sheet, all or none, and count them."""
+        """Store the answers in a filled sheet, all or none, and count them.
+
+        Give `decimal`, `encoding` or `sheet` where the file does not show it.
+        """
         return sheets.read_sheet(self._store, path, overwrite, **options)
 
     def _judge(self) -> Judge:
@@ -421,9 +427,12 @@ class Study:
         seed: int = 0,
         *,
         check: bool = True,  # as for `annotate`
-        **options: Any,  # for `agents.fqe.estimate_return`: horizon, discount, starts, coverage
+        **options: Any,
     ) -> ReturnEstimate:
-        """The policy's return as the log and the labels suggest it, with an interval; no simulator is needed."""
+        """The policy's return as the log and the labels suggest it, with an interval; no simulator is needed.
+
+        `horizon`, `discount`, `starts` and `coverage` go to `estimate_return`.
+        """
         draws = partial(self._fit(self._trusted(check)).sample, self.data, 200, seed)
         return estimate_return(policy, self.data, draws, seed=seed, **options)
 
