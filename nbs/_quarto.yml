@@ -10,7 +10,9 @@ format:
     code-overflow: wrap
     html-math-method: mathml # needs nothing from the network
     grid:
+      sidebar-width: 260px
       body-width: 1000px
+      margin-width: 180px
 
 website:
   title: rlf_nb
