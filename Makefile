@@ -49,6 +49,7 @@ bench: export PATH := $(CURDIR)/$(BIN):$(PATH)
 bench: .venv/.dev .venv-peers/.ready ## Time us beside the peers, and rewrite nbs/experiments/speed.ipynb
 	$(BIN)/python bench/run.py $(ARGS)
 	$(BIN)/nbdev_test nbs/experiments/speed.ipynb --save
+	$(BIN)/nbdev-clean --fname nbs/experiments/speed.ipynb
 
 setup: .venv/.dev ## Install the package, its extras and the development tools
 

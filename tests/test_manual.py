@@ -1,4 +1,4 @@
-"""Every notebook has a place in the manual, and its links lead to files that exist."""
+"""Every notebook has a place in the manual, with its outputs saved and with links that lead to files."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from pathlib import Path
 
 NBS = Path(__file__).parents[1] / "nbs"
 PAGES = sorted(page for page in NBS.rglob("*.ipynb") if ".ipynb_checkpoints" not in page.parts)
+CELLS = [(page, cell, "".join(cell["source"])) for page in PAGES for cell in json.loads(page.read_bytes())["cells"]]
 
 
 def test_the_sidebar_lists_each_notebook_once():
@@ -16,10 +17,22 @@ def test_the_sidebar_lists_each_notebook_once():
 def test_links_between_pages_exist():
     links = [
         (page, link)
-        for page in PAGES
-        for cell in json.loads(page.read_bytes())["cells"]
+        for page, cell, source in CELLS
         if cell["cell_type"] == "markdown"
-        for link in re.findall(r"\]\(([^)#:\s]+)[)#]", "".join(cell["source"]))
+        for link in re.findall(r"\]\(([^)#:\s]+)[)#]", source)
     ]
     assert len(links) > 100
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_cells_that_print_or_plot_have_their_output_saved():
+    """The site is built from saved outputs, so a cell that was edited and not run again leaves a hole in its page."""
+    shown = [
+        (page, cell)
+        for page, cell, source in CELLS
+        if cell["cell_type"] == "code"
+        and not re.search(r"^#\| *(hide|export|eval: false)", source, re.MULTILINE)
+        and re.search(r"\b(print|plt\.show|display)\(|^\w+(\.round\(\d\))?\Z", source, re.MULTILINE)
+    ]
+    assert len(shown) > 100
+    assert [(page.name, cell["id"]) for page, cell in shown if not cell["outputs"]] == []
