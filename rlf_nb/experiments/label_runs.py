@@ -35,12 +35,14 @@ def label_run(
     task, parts, rng = make_domain(domain, seed, source), PIPELINES[pipeline], np.random.default_rng([seed, 1])
     data = task.data
 
-    def row(labels: int, annotated: Any, **settings: Any) -> dict[str, Any]:
-        policy = parts.train(annotated, seed, **{**(iql or {}), **settings})
-        return {"labels": labels, "score": round(task.score(policy), 4), "device": jax.devices()[0].device_kind}
+    def row(labels: int, annotated: Any, trainings: int = 1, **settings: Any) -> dict[str, Any]:
+        settings = {**(iql or {}), **settings}
+        scores = [task.score(parts.train(annotated, seed + 1000 * each, **settings)) for each in range(trainings)]
+        return {"labels": labels, "score": round(float(np.median(scores)), 4), "device": jax.devices()[0].device_kind}
 
     if strategy == "full":
-        return [row(len(data), data) | ({"controller": round(task.controller(), 4)} if task.controller else {})]
+        controller = {"controller": round(task.controller(), 4)} if task.controller else {}
+        return [row(len(data), data, trainings=3) | controller]
     if strategy == "none":
         return [row(0, data.without_rewards(), temperature=0) | {"random": round(task.random(), 4)}]
     study, rows, error = parts.study(data, strategy, seed), [], noise * np.ptp(data.rewards)
