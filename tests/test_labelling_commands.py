@@ -53,9 +53,10 @@ def assert_labels_are_in_place(count, path="a.rlf"):
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, tmp_path_factory, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.mktemp("matplotlib")))  # or its cache lands in HOME
     tank_log().to_csv("log.csv", index=False)
 
     def run(command, fails=False):
@@ -296,12 +297,6 @@ def test_annotate_train_and_evaluate(run):
     assert f"return {estimate.value:.4g} over 15 steps" in run("evaluate policy.safetensors --study a.rlf --horizon 15")
     assert "NoSuch" in run("evaluate policy.safetensors --env NoSuch-v0", fails=True)
     assert "shape" in run("evaluate policy.safetensors --env Pendulum-v1", fails=True)
-
-
-def test_help_imports_nothing_heavy():
-    code = "import sys, rlf_nb.cli.main as m; m.main(['--help']); sys.exit(bool({'jax', 'pandas'} & set(sys.modules)))"
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.returncode == 0 and "annotate" in result.stdout, result.stderr
 
 
 def test_the_largest_study_fills_and_refuses_more(tmp_path):

@@ -69,9 +69,9 @@ def test_modules_import_only_from_their_own_folder_and_lower_floors():
     assert {module: folders for module, folders in found.items() if folders} == {}
 
 
-def test_help_does_not_import_jax():
+def test_help_imports_nothing_heavy():
     command = [Path(sys.executable).with_name("rlf"), "--help"]
     done = subprocess.run(command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "Usage" in done.stdout
-    assert "typer" in imported and "jax" not in imported
+    assert done.returncode == 0 and "Usage" in done.stdout and "annotate" in done.stdout
+    assert "typer" in imported and not {"jax", "pandas"} & imported
