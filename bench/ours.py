@@ -147,7 +147,7 @@ def als(seed: int, **settings) -> dict:
 
 
 def ppo(seed: int, task: str) -> dict:
-    from rlf_nb.agents.ppo import train_ppo
+    from rlf_nb.pamc.ppo import train_ppo
     from rlf_nb.tasks.low_rank import gridworld, random_mdp
 
     env = random_mdp() if task == "table" else gridworld(coordinates=True)

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from inputs import write_inputs
 
-from rlf_nb.agents.ppo import TABULAR, PPOSettings
-from rlf_nb.experiments.sweep import run_sweep
+from rlf_nb.pamc.ppo import TABULAR, PPOSettings
+from rlf_nb.sweeps.sweep import run_sweep
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / ".cache" / "bench"

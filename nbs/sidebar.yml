@@ -23,7 +23,7 @@ website:
           - experiments/speed.ipynb
       - section: Estimating rewards
         contents:
-          - data/pace.ipynb
+          - representation/time_scale.ipynb
           - rewards/features.ipynb
           - rewards/ridge.ipynb
           - rewards/kernel.ipynb
@@ -38,14 +38,14 @@ website:
           - selection/selector.ipynb
       - section: Learning a policy
         contents:
-          - agents/moves.ipynb
-          - agents/critic.ipynb
-          - agents/rehearsal.ipynb
-          - agents/training.ipynb
-          - agents/iql.ipynb
-          - agents/policy.ipynb
-          - agents/evaluation.ipynb
-          - agents/fqe.ipynb
+          - offline/n_step.ipynb
+          - offline/critic.ipynb
+          - offline/rehearsal.ipynb
+          - offline/training.ipynb
+          - offline/iql.ipynb
+          - offline/policy.ipynb
+          - evaluation/environment.ipynb
+          - evaluation/fqe.ipynb
       - section: Running a study
         contents:
           - study/stopping.ipynb
@@ -75,12 +75,12 @@ website:
           - completion/display.ipynb
       - section: Learning online
         contents:
-          - agents/rollouts.ipynb
-          - agents/ppo.ipynb
+          - pamc/rollouts.ipynb
+          - pamc/ppo.ipynb
           - pamc/blending.ipynb
           - pamc/table.ipynb
           - pamc/drift.ipynb
-          - rewards/embeddings.ipynb
+          - representation/embeddings.ipynb
           - pamc/embedded.ipynb
           - pamc/baselines.ipynb
           - pamc/curiosity.ipynb
@@ -112,11 +112,11 @@ website:
           - tasks/reveal.ipynb
       - section: Running experiments
         contents:
-          - experiments/simulate.ipynb
-          - experiments/sweep.ipynb
-          - experiments/results.ipynb
-          - experiments/workers.ipynb
-          - experiments/statistics.ipynb
+          - sweeps/simulate.ipynb
+          - sweeps/sweep.ipynb
+          - sweeps/results.ipynb
+          - sweeps/workers.ipynb
+          - sweeps/statistics.ipynb
           - experiments/domains.ipynb
           - experiments/pipelines.ipynb
           - experiments/label_runs.ipynb
@@ -146,8 +146,8 @@ website:
           - data/errors.ipynb
       - section: Shared parts
         contents:
-          - core/networks.ipynb
-          - core/descent.ipynb
+          - representation/networks.ipynb
+          - representation/descent.ipynb
           - core/compiled.ipynb
           - core/plots.ipynb
       - section: Reference

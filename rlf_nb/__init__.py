@@ -17,9 +17,9 @@ _HOMES = {
     "load": "data.load",
     "save": "data.save",
     "Study": "study.study",
-    "train_iql": "agents.iql",
-    "Policy": "agents.policy",
-    "evaluate": "agents.evaluation",
+    "train_iql": "offline.iql",
+    "Policy": "offline.policy",
+    "evaluate": "evaluation.environment",
     "complete": "completion.complete",
     "train_pamc": "pamc.train",
 }

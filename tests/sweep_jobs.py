@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from rlf_nb.experiments.sweep import run_sweep
+from rlf_nb.sweeps.sweep import run_sweep
 
 
 def gated(index, folder):

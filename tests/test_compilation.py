@@ -39,7 +39,7 @@ def test_the_main_job(compiled, log):
 
 
 def test_online_training(compiled):
-    from rlf_nb.agents.ppo import train_ppo
+    from rlf_nb.pamc.ppo import train_ppo
 
     def job(seed):
         train_ppo(random_mdp(20, 5, seed=seed), 4000, seed)

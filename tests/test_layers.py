@@ -14,11 +14,12 @@ import rlf_nb
 PACKAGE = Path(__file__).parents[1] / "rlf_nb"
 FLOORS = [
     ["core", "data"],
-    ["rewards", "completion", "agents", "tasks"],
+    ["representation"],
+    ["rewards", "offline", "evaluation", "completion", "tasks"],
     ["selection"],
     ["study", "pamc", "theory"],
-    ["experiments"],
-    ["cli"],
+    ["sweeps"],
+    ["experiments", "cli"],
 ]
 FLOOR = {folder: level for level, folders in enumerate(FLOORS) for folder in folders}
 
@@ -55,7 +56,7 @@ def forbidden(source, package):
     ],
 )
 def test_the_check_sees_each_way_of_importing(source, expected):
-    assert forbidden(source, "rlf_nb.agents") == expected
+    assert forbidden(source, "rlf_nb.offline") == expected
 
 
 def test_modules_import_only_from_their_own_folder_and_lower_floors():

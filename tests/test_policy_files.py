@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rlf_nb as rlf
-from rlf_nb.agents import training
+from rlf_nb.offline import training
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SETTINGS = dict(steps=600, hidden=(16,), waves=2, learning_rate=0.01, temperature=3.0, progress=False)
@@ -28,7 +28,7 @@ def train_until(stretches, path, monkeypatch):
         return training.stretch(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("rlf_nb.agents.iql.stretch", interrupted)
+        patch.setattr("rlf_nb.offline.iql.stretch", interrupted)
         rlf.train_iql(matching(), checkpoint=path, **SETTINGS)
 
 

@@ -16,8 +16,8 @@ import pytest
 import sweep_jobs
 from sweep_jobs import gated, gated_settings
 
-from rlf_nb.experiments.results import read_sweep
-from rlf_nb.experiments.sweep import SweepError, run_sweep
+from rlf_nb.sweeps.results import read_sweep
+from rlf_nb.sweeps.sweep import SweepError, run_sweep
 
 VALUES = [0, 1, 10, 11, 20, 21, 30, 31, 40, 41]
 

@@ -30,7 +30,7 @@ def _picture_path(out: Path | None, stem: str, overwrite: bool) -> Path:
 
 
 def _dry_run(picture: Path, overwrite: bool, backdrop: Any, *arguments: Any, **options: Any) -> None:
-    from rlf_nb.experiments.simulate import draw_simulation, simulate
+    from rlf_nb.sweeps.simulate import draw_simulation, simulate
 
     simulation = simulate(*arguments, progress=sys.stderr.isatty(), **options)
     table = simulation.table

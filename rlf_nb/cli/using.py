@@ -71,7 +71,7 @@ def train(
     if from_study and reading:
         raise ValueError("A study remembers how to read its log: leave out the options for reading a dataset.")
     transitions = open_study(Path(source), data).annotate() if from_study else load(source, **reading)
-    from rlf_nb.agents.iql import train_iql
+    from rlf_nb.offline.iql import train_iql
 
     options = given(steps=steps, preset=preset, checkpoint=checkpoint, discount=discount)
     train_iql(transitions, seed=seed, progress=sys.stderr.isatty(), **options).save(out, overwrite)
@@ -93,8 +93,8 @@ def evaluate(
         raise ValueError("Pass --study to judge the policy on a log, or --env to run it in an environment.")
     if not study and (horizon or data):
         raise ValueError("--horizon and --data go with --study. An environment ends its own episodes.")
-    from rlf_nb.agents import evaluation
-    from rlf_nb.agents.policy import Policy
+    from rlf_nb.evaluation import environment
+    from rlf_nb.offline.policy import Policy
 
     loaded = Policy.load(policy)
     if study:
@@ -107,7 +107,7 @@ def evaluate(
         logged = length * opened.reward_model.predict(opened.data).mean.mean()
         print(f"  for comparison, the log's own episodes average {logged:.4g} over {length:,.0f} steps")
     if env:
-        returns = evaluation.evaluate(loaded, env, episodes=episodes, seed=seed)
+        returns = environment.evaluate(loaded, env, episodes=episodes, seed=seed)
         error = f" ± {returns.std(ddof=1) / episodes**0.5:.3g} (standard error)" if episodes > 1 else ""
         print(f"Mean return {returns.mean():.5g}{error} over {many(episodes, 'episode')} of {env}.")
         print(f"  worst {returns.min():.5g}, best {returns.max():.5g}")

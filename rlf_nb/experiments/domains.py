@@ -15,9 +15,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from ..agents.evaluation import Environment, evaluate
 from ..data.load import load
 from ..data.transitions import Transitions
+from ..evaluation.environment import Environment, evaluate
 from ..tasks.mazes import Maze, MazeEnv, controller_returns, maze_data, relabel_maze
 from ..tasks.sepsis import sepsis_data, sepsis_references, sepsis_survival
 from ..tasks.two_rooms import TWO_ROOMS, two_rooms_data, two_rooms_goal

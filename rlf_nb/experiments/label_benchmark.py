@@ -14,7 +14,7 @@ import pandas as pd
 
 from .domains import NEED_A_FILE
 from .label_runs import label_run, label_settings, with_shares
-from .sweep import run_sweep
+from ..sweeps.sweep import run_sweep
 
 # %% ../../nbs/experiments/label_benchmark.ipynb #aab2e0e8
 class Ladder(NamedTuple):

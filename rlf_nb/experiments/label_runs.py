@@ -17,8 +17,8 @@ import pandas as pd
 
 from .domains import check_domain, make_domain
 from .pipelines import PIPELINES
-from .sweep import run_sweep
 from ..selection.strategies import STRATEGIES
+from ..sweeps.sweep import run_sweep
 
 # %% ../../nbs/experiments/label_runs.ipynb #0a3aa869
 def label_run(

@@ -16,17 +16,17 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 
-from ..agents.evaluation import evaluate
-from ..agents.policy import Policy
-from ..agents.ppo import behaviour, train_ppo
 from ..core.compiled import GymnasiumEnv
 from ..core.mdp import FiniteMDP, expected_return, greedy_policy, occupancy
 from ..data.transitions import Transitions
+from ..evaluation.environment import evaluate
 from .domains import random_log
+from ..offline.policy import Policy
 from ..pamc.baselines import NetworkRewards, ObservedMeans, zero_when_missing
 from ..pamc.curiosity import Curiosity
+from ..pamc.ppo import behaviour, train_ppo
 from ..pamc.train import train_pamc
-from ..rewards.embeddings import learn_embeddings
+from ..representation.embeddings import learn_embeddings
 from ..study.study import Study
 from ..tasks.dosing import dosing, expected_violations, follow_up
 from ..tasks.low_rank import gridworld, random_mdp

@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from .pamc_runs import METHODS, control_run, feature_run, finite_run
-from .sweep import run_sweep
+from ..sweeps.sweep import run_sweep
 
 # %% ../../nbs/experiments/pamc_sweeps.ipynb #c9508efb
 def _grid(seeds: Iterable[int], **choices: Any) -> list[dict[str, Any]]:

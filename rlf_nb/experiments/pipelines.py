@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.iql import train_iql
-from ..agents.policy import Policy
 from ..data.transitions import Transitions
+from ..offline.iql import train_iql
+from ..offline.policy import Policy
 from ..rewards.features import fourier_features
 from ..rewards.model import RewardLearner, RewardModel
 from ..rewards.ridge import confidence_width

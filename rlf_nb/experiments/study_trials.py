@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.fqe import OutsideData
-from ..agents.iql import train_iql
 from ..data.transitions import Transitions
+from ..evaluation.fqe import OutsideData
 from .domains import make_domain
+from ..offline.iql import train_iql
 from ..study.study import Study
 
 # %% ../../nbs/experiments/study_trials.ipynb #9a0ab1f2

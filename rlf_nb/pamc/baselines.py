@@ -16,14 +16,14 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from ..agents.policy import Policy
-from ..agents.ppo import Feedback
-from ..core.descent import Descent, in_chunks
-from ..core.networks import MLP, Encoder
 from ..data.transitions import Transitions
+from ..offline.policy import Policy
 from .blending import blend, share_kept
+from .ppo import Feedback
 from .table import TableModel, fits_a_table
-from ..rewards.embeddings import action_rows, fit_encoders
+from ..representation.descent import Descent, in_chunks
+from ..representation.embeddings import action_rows, fit_encoders
+from ..representation.networks import MLP, Encoder
 
 # %% ../../nbs/pamc/baselines.ipynb #7542872c
 def zero_when_missing(batch: Transitions, policy: Policy) -> Feedback:

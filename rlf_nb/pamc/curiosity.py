@@ -15,13 +15,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from ..agents.policy import Policy
-from ..agents.ppo import Feedback
-from ..core.descent import Descent, in_chunks
-from ..core.networks import MLP, Encoder
 from ..data.transitions import Transitions
+from ..offline.policy import Policy
 from .baselines import on_encoded
-from ..rewards.embeddings import action_rows, fit_encoders
+from .ppo import Feedback
+from ..representation.descent import Descent, in_chunks
+from ..representation.embeddings import action_rows, fit_encoders
+from ..representation.networks import MLP, Encoder
 
 # %% ../../nbs/pamc/curiosity.ipynb #9895c62d
 def _distillation(predictor: MLP, fixed: tuple[Encoder, MLP], rows: tuple) -> tuple[Float[Array, " n"], float]:

@@ -18,7 +18,7 @@ from ..completion.conformal import conformal_quantile
 from ..data.layout import Layout
 from ..data.transitions import Transitions
 from .blending import Belief
-from ..rewards.embeddings import Embeddings, action_rows, learn_embeddings
+from ..representation.embeddings import Embeddings, action_rows, learn_embeddings
 from ..rewards.ridge import Ridge
 
 # %% ../../nbs/pamc/embedded.ipynb #0e71c8d1

@@ -13,15 +13,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..agents.evaluation import Environment
-from ..agents.policy import Policy
-from ..agents.ppo import Feedback, PPOSettings, behaviour, train_ppo
 from ..core.compiled import CompiledEnv
 from ..data.errors import check_number
 from ..data.transitions import Transitions
+from ..evaluation.environment import Environment
+from ..offline.policy import Policy
 from .blending import blend, blend_as_printed, share_kept
 from .drift import ALARM, cusum
 from .embedded import EmbeddedModel
+from .ppo import Feedback, PPOSettings, behaviour, train_ppo
 from .table import TableModel, fits_a_table
 
 # %% ../../nbs/pamc/train.ipynb #840d71a3

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from ..data.pace import Pace, even_rows
 from ..data.transitions import Transitions
+from ..representation.time_scale import TimeScale, even_rows
 
 # %% ../../nbs/rewards/features.ipynb #93ed3fb8
 _BEFORE = 0.4
@@ -35,10 +35,10 @@ class Inputs:
         return (self.read(data, rows) - self.shift) / self.scale
 
 
-def default_inputs(data: Transitions, pace: Pace) -> Inputs:
+def default_inputs(data: Transitions, time_scale: TimeScale) -> Inputs:
     """The columns z, without those that never vary."""
     categorical = np.array(data.layout.categories) > 0
-    slow = (pace.slowness > 4) & ~categorical
+    slow = (time_scale.slowness > 4) & ~categorical
 
     def everything(data: Transitions, rows: Rows) -> np.ndarray:
         before, after = data.observations[rows].astype(float), data.next_observations[rows].astype(float)
@@ -47,9 +47,13 @@ def default_inputs(data: Transitions, pace: Pace) -> Inputs:
     sample = everything(data, np.r_[even_rows(len(data), 20_000), np.flatnonzero(data.terminated)[:1]])
     kept, actions, changes = np.ptp(sample, axis=0) > 0, data.actions[:1].size, int(slow.sum())
     codes = np.r_[categorical, [data.discrete] * actions, categorical, [False] * changes, True].astype(bool)[kept]
-    slowness = np.r_[_BEFORE * pace.slowness, [0] * actions, pace.slowness, [0] * changes, pace.longest].clip(0.7)[kept]
+    slowness = np.r_[
+        _BEFORE * time_scale.slowness, [0] * actions, time_scale.slowness, [0] * changes, time_scale.longest
+    ].clip(0.7)[kept]
     shift, scale = np.where(codes, 0, sample.mean(0)[kept]), np.where(codes, 1, sample.std(0)[kept])
-    return Inputs(lambda data, rows: everything(data, rows)[:, kept], shift, scale, codes, slowness / pace.longest)
+    return Inputs(
+        lambda data, rows: everything(data, rows)[:, kept], shift, scale, codes, slowness / time_scale.longest
+    )
 
 # %% ../../nbs/rewards/features.ipynb #0d74d37c
 def own_inputs(data: Transitions, features: FeatureMap) -> Inputs:

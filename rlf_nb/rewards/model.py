@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from ..data.pace import even_rows, measure_pace
 from ..data.transitions import Transitions
+from ..representation.time_scale import even_rows, measure_time_scale
 from .features import FeatureMap, Inputs, default_inputs, own_inputs
 from .kernel import Columns, Kernel, first_guess, nystrom, pivots, tune
 from .ridge import Ridge, fit_ridge, pessimistic_reward
@@ -145,8 +145,8 @@ class RewardLearner:
         if not 0 <= pessimism < np.inf:
             raise ValueError(f"pessimism must be zero or more, not {pessimism}.")
         self.data, self.pessimism, self.lower_bound = data.without_rewards(), pessimism, lower_bound
-        self.pace = measure_pace(data)
-        self.inputs = default_inputs(data, self.pace) if features is None else own_inputs(data, features)
+        self.time_scale = measure_time_scale(data)
+        self.inputs = default_inputs(data, self.time_scale) if features is None else own_inputs(data, features)
         self._sample = self.inputs(data, np.random.default_rng(0).permutation(even_rows(len(data), 1024)))
         self.guess = self._guess(0)
         self.landmarks = self._sample[pivots(self.guess(self._sample, self._sample), _POOL_LANDMARKS)[0]]

@@ -14,8 +14,8 @@ import numpy as np
 from jaxtyping import Float, Int
 from sklearn.cluster import kmeans_plusplus
 
-from ..data.pace import Pace, even_rows, last_rows, run_ends
 from ..data.transitions import Transitions
+from ..representation.time_scale import TimeScale, even_rows, last_rows, run_ends
 
 # %% ../../nbs/selection/planner.ipynb #d05fbef3
 class Plan(NamedTuple):
@@ -91,8 +91,8 @@ _PLACES = 128
 class Planner:
     """Makes graphs from samples of one log."""
 
-    def __init__(self, data: Transitions, pace: Pace):
-        self._data, self._pace, self._ends = data, pace, run_ends(data)
+    def __init__(self, data: Transitions, time_scale: TimeScale):
+        self._data, self._time_scale, self._ends = data, time_scale, run_ends(data)
         self._origin = data.observations[0].astype(float)
         sample = self.locate(data.observations[even_rows(len(data), 4096)])
         self._centres = kmeans_plusplus(sample, min(_PLACES, len(sample)), random_state=0)[0]
@@ -100,17 +100,17 @@ class Planner:
     def locate(self, observations: Float[np.ndarray, "row obs"]) -> Float[np.ndarray, "row axis"]:
         """Points whose distances are in steps of travel; each category lies in an arbitrary direction of its own."""
         categorical = np.array(self._data.layout.categories) > 0
-        numbers = ((observations - self._origin) * self._pace.per_step)[:, ~categorical]
+        numbers = ((observations - self._origin) * self._time_scale.per_step)[:, ~categorical]
         directions = np.sin((observations[:, categorical, None] + 1.0) * 1000 * np.sqrt([2, 3, 5, 7]))
-        codes = directions * self._pace.slowness[categorical, None] / np.sqrt(2)
+        codes = directions * self._time_scale.slowness[categorical, None] / np.sqrt(2)
         return np.hstack([numbers, codes.reshape(len(observations), -1)])
 
     def _nearest(self, observations: np.ndarray, centres: np.ndarray) -> Int[np.ndarray, " row"]:
         return (np.vecdot(centres, centres) - 2 * self.locate(observations) @ centres.T).argmin(1)
 
     def graph(self, rows: Int[np.ndarray, " row"]) -> Graph:
-        data, discount = self._data, self._pace.discount
-        last = last_rows(self._ends, rows, 2 * self._pace.jump)
+        data, discount = self._data, self._time_scale.discount
+        last = last_rows(self._ends, rows, 2 * self._time_scale.jump)
         last -= data.terminated[last] & (last > rows)
         used, origin = np.unique(self._nearest(data.observations[rows], self._centres), return_inverse=True)
         landing, carry = self._nearest(data.next_observations[last], self._centres[used]), discount ** (last - rows + 1)

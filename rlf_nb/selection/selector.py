@@ -20,7 +20,7 @@ from .strategies import DEFAULT_STRATEGY, STRATEGIES, Strategy
 
 # %% ../../nbs/selection/selector.ipynb #a94a59e8
 def _iql_values(data: Transitions, rows: Int[np.ndarray, " row"], seed: int) -> Float[np.ndarray, " row"]:
-    from rlf_nb.agents.iql import action_values  # the other backbones should not wait for JAX
+    from rlf_nb.offline.iql import action_values  # the other backbones should not wait for JAX
 
     return action_values(data, rows, seed)
 
@@ -52,7 +52,7 @@ class Selector:
 
     @cached_property
     def _planner(self) -> Planner:
-        return Planner(self._learner.data, self._learner.pace)
+        return Planner(self._learner.data, self._learner.time_scale)
 
     def round(
         self, count: int, rows: Any, rewards: Any, pending: Any = (), excluded: Any = (), among: Any = None

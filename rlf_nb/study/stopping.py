@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from ..data.pace import even_rows
+from ..representation.time_scale import even_rows
 from ..rewards.model import RewardLearner, RewardModel
 from ..selection.planner import Planner, plan
 from .store import Store
@@ -24,7 +24,7 @@ class Judge:
 
     def __init__(self, learner: RewardLearner):
         self.learner, self.rows = learner, even_rows(len(learner.data), 3000)
-        self._graph = Planner(learner.data, learner.pace).graph(self.rows)
+        self._graph = Planner(learner.data, learner.time_scale).graph(self.rows)
 
     @cached_property
     def logged(self) -> Float[np.ndarray, " row"]:

@@ -22,10 +22,10 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float64, Int64
 
-from ..agents.fqe import ReturnEstimate, estimate_return
 from ..data.errors import check_number
 from ..data.files import check_writable
 from ..data.transitions import Transitions
+from ..evaluation.fqe import ReturnEstimate, estimate_return
 from ..rewards.model import RewardLearner, RewardModel
 from ..selection.selector import Selector
 from ..selection.strategies import DEFAULT_STRATEGY
