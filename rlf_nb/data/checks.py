@@ -6,11 +6,11 @@
 __all__ = ['MAX_ROWS', 'MAX_NUMBERS', 'BLOCK', 'check_size', 'refuse_first', 'check_finite', 'check_length', 'as_column',
            'as_flags', 'as_whole', 'check_rewards', 'flat_rows']
 
-# %% ../../nbs/data/checks.ipynb #0517b96c
+# %% ../../nbs/data/checks.ipynb #4ac1ccfd
 from typing import Any
 
 import numpy as np
-from jaxtyping import Bool, Float32, Int64
+from jaxtyping import Bool, Float, Int64
 
 from .errors import DataError
 from .layout import Layout, as_numbers
@@ -30,7 +30,7 @@ def check_size(rows: int, observation_width: int = 0, action_width: int = 0) -> 
             f"the transitions hold {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}: use fewer episodes or columns"
         )
 
-# %% ../../nbs/data/checks.ipynb #aa389021
+# %% ../../nbs/data/checks.ipynb #67acf9e1
 BLOCK = 1 << 14  # rows at a time, so that temporaries stay in the cache
 
 
@@ -41,10 +41,11 @@ def refuse_first(bad: np.ndarray, values: np.ndarray, field: str, rule: str) -> 
         raise DataError(f"{field} is {values[row]} in row {row}; {rule}")
 
 
-def check_finite(rows: Float32[np.ndarray, "n columns"], field: str) -> None:
-    """Refuse NaN and infinity, naming the first row that has one."""
+def check_finite(rows: Float[np.ndarray, "n columns"], field: str, allow_missing: bool = False) -> None:
+    """Refuse infinity, and NaN unless it is allowed, naming the first row that has one."""
     for start in range(0, len(rows), BLOCK):
-        finite = np.isfinite(rows[start : start + BLOCK])
+        block = rows[start : start + BLOCK]
+        finite = ~np.isinf(block) if allow_missing else np.isfinite(block)
         if not finite.all():
             row, column = np.argwhere(~finite)[0] + (start, 0)
             raise DataError(
@@ -94,13 +95,13 @@ def check_rewards(rewards: np.ndarray) -> None:
     refuse_first(np.isinf(rewards), rewards, "rewards", "a reward must be finite, or NaN if it was not observed")
 
 
-def flat_rows(layout: Layout, observations: Any, field: str) -> Float32[np.ndarray, "n obs"]:
-    """A batch of observations as finite, flat rows."""
+def flat_rows(layout: Layout, observations: Any, field: str) -> Float[np.ndarray, "n obs"]:
+    """A batch of observations as flat rows, with NaN for what is missing."""
     try:
         rows, batched = layout.flatten(observations)
     except DataError as error:
         raise DataError(f"{field}: {error}") from None
     if not batched and rows.shape[1] > 1:
         raise DataError(f"{field} is a single observation; expected a row for each transition")
-    check_finite(rows, field)
+    check_finite(rows, field, allow_missing=True)
     return np.ascontiguousarray(rows)

@@ -140,7 +140,7 @@ def _in_saved_order(data: Transitions, record: Mapping[str, Any]) -> Transitions
     rows, data = data.ids[""], replace(data, ids={name: data.ids[name] for name in record["ids"]})
     return data if (np.diff(rows) > 0).all() else data.take(np.argsort(rows, kind="stable"))
 
-# %% ../../nbs/data/minari_folders.ipynb #5717b813
+# %% ../../nbs/data/minari_folders.ipynb #1a56ae5c
 MAX_EPISODES = 200_000  # Minari stores a dozen small arrays for each
 
 
@@ -154,7 +154,7 @@ def _leaf(part: Part, counts: Sequence[int], columns: np.ndarray) -> tuple[space
         if part.shape
         else spaces.Discrete(counts[0], start=int(starts))
     )
-    return space, values.astype(np.int64) + starts
+    return space, values.astype(np.int64)
 
 
 def _tree(leaves: Mapping[tuple[str | int, ...], tuple[spaces.Space, Any]]) -> tuple[spaces.Space, Any]:
@@ -178,7 +178,7 @@ def _native(layout: Layout, rows: np.ndarray) -> tuple[spaces.Space, Any]:
     if (
         tabular
         or mixed
-        or any(part.labels for part in layout.parts)
+        or any(part.labels or part.values for part in layout.parts)
         or any("/" in str(key) for path in paths for key in path)
         or list(dict.fromkeys(indices)) != list(range(len(set(indices))))
     ):

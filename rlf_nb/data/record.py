@@ -17,9 +17,9 @@ from .errors import DataError
 from .layout import Layout
 from .transitions import Transitions
 
-# %% ../../nbs/data/record.ipynb #3b4c6daa
+# %% ../../nbs/data/record.ipynb #3c79c7f2
 RECORD_KEY = "rlf_nb"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_record(data: Transitions, **extra: Any) -> str:
@@ -37,7 +37,7 @@ def write_record(data: Transitions, **extra: Any) -> str:
 def read_record(text: str | bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     """The keyword arguments for `Transitions` that a record holds, and the record itself."""
     record = json.loads(text)
-    if record.get("version") != FORMAT_VERSION:
+    if record.get("version") not in range(1, FORMAT_VERSION + 1):
         raise DataError(
             f"it has format version {record.get('version')}, and this release reads {FORMAT_VERSION}: upgrade rlf_nb"
         )

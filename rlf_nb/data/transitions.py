@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['number_steps', 'Transitions']
 
-# %% ../../nbs/data/transitions.ipynb #fc213282
+# %% ../../nbs/data/transitions.ipynb #151457df
 import copy
 import hashlib
 import json
@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from jaxtyping import Bool, Float32, Float64, Int64
+from jaxtyping import Bool, Float, Float32, Float64, Int64, Shaped
 
 from rlf_nb.data.checks import (
     BLOCK,
@@ -31,7 +31,16 @@ from rlf_nb.data.checks import (
     refuse_first,
 )
 from .errors import DataError, listing, spelling
-from .layout import MAX_CATEGORIES, Layout, as_numbers, distinct_labels, encode_text, unmasked
+from rlf_nb.data.layout import (
+    MAX_CATEGORIES,
+    Layout,
+    as_numbers,
+    distinct_labels,
+    encode_text,
+    labels_as_numbers,
+    unmasked,
+    whole_if_possible,
+)
 
 # %% ../../nbs/data/transitions.ipynb #310189cf
 _MAX_INFERRED_ACTIONS = 256
@@ -62,19 +71,24 @@ def _frozen(value: Any) -> Any:
         value.flags.writeable = False
     return value
 
-# %% ../../nbs/data/transitions.ipynb #79f118b3
-def _infer_action_space(actions: np.ndarray, discrete: bool | None) -> spaces.Box | spaces.Discrete:
-    low, high = actions.min(axis=0), actions.max(axis=0)
-    start = min(int(low[0]), 0)
-    count = int(high[0]) - start + 1
-    if discrete is None:
-        discrete = actions.shape[1] == 1 and count <= _MAX_INFERRED_ACTIONS
-        discrete = discrete and (actions.dtype.kind != "f" or bool(start == 0 and (actions % 1 == 0).all()))
-    if discrete and count > MAX_CATEGORIES:
-        raise DataError(f"the actions span {count:,} choices, and the limit is {MAX_CATEGORIES:,}: number them from 0")
-    return spaces.Discrete(count, start=start) if discrete else spaces.Box(low.astype("f4"), high.astype("f4"))
+# %% ../../nbs/data/transitions.ipynb #063e647d
+def _looks_discrete(actions: np.ndarray) -> bool:
+    low, high = actions.min(), actions.max()
+    if actions.shape[1] != 1 or int(high) - min(int(low), 0) >= _MAX_INFERRED_ACTIONS:
+        return False
+    return actions.dtype.kind != "f" or bool(low >= 0 and (actions % 1 == 0).all())
 
-# %% ../../nbs/data/transitions.ipynb #ebf3210b
+
+def _logged_choices(actions: np.ndarray, layout: Layout) -> tuple[spaces.Discrete, Layout]:
+    """The space and layout whose choices are exactly the values that occur."""
+    values = whole_if_possible(np.unique(actions).astype(np.float64))
+    if len(values) > MAX_CATEGORIES:
+        raise DataError(f"the actions have {len(values):,} values, and the limit for choices is {MAX_CATEGORIES:,}")
+    if values.dtype.kind == "i" and values[-1] - values[0] + 1 == len(values):
+        return spaces.Discrete(len(values), start=int(values[0])), layout
+    return spaces.Discrete(len(values)), replace(layout, action_values=tuple(values.tolist()))
+
+# %% ../../nbs/data/transitions.ipynb #1ecbdb99
 def _actions(
     values: Any, space: Any, discrete: bool | None, layout: Layout, count: int
 ) -> tuple[np.ndarray, Any, Layout]:
@@ -83,10 +97,15 @@ def _actions(
         values = np.array(values.tolist()) if values.size and np.isscalar(values.flat[-1]) else values
     array = np.asarray(unmasked(values))
     if array.ndim and array.size == len(array) > 0 and isinstance(array.flat[0], str):
-        layout = replace(layout, action_labels=layout.action_labels or distinct_labels(array.ravel(), "actions"))
-        array = encode_text(array.ravel(), layout.action_labels, "actions")
-    if layout.action_labels:
-        space = spaces.Discrete(len(layout.action_labels))
+        labels = layout.action_labels or distinct_labels(array.ravel(), "actions")
+        if labels_as_numbers(labels) and not layout.action_labels:
+            array, discrete = array.astype(np.float64), True
+        else:
+            layout, array = replace(layout, action_labels=labels), encode_text(array.ravel(), labels, "actions")
+    if discrete is False or isinstance(space, spaces.Box):
+        layout = replace(layout, action_values=())
+    if layout.action_labels or layout.action_values:
+        space = spaces.Discrete(len(layout.action_labels or layout.action_values))
     array = np.atleast_1d(as_numbers(array, "actions"))
     check_length(array, "actions", count)
     array = array.reshape(count, -1)
@@ -95,9 +114,15 @@ def _actions(
     with np.errstate(over="ignore"):
         floats = np.ascontiguousarray(array, dtype=np.float32)
     check_finite(floats, "actions")
-    space = _infer_action_space(array, discrete) if space is None else space
+    if space is None and (_looks_discrete(array) if discrete is None else discrete):
+        space, layout = _logged_choices(array, layout)
+    space = spaces.Box(floats.min(axis=0), floats.max(axis=0)) if space is None else space
     if discrete is not None and discrete != isinstance(space, spaces.Discrete):
         raise DataError(f"discrete is {discrete}, but the action space is {space}")
+    if layout.action_values:
+        chosen, known = as_column(array, "actions", count), layout.choices(space)
+        refuse_first(~np.isin(chosen, known), chosen, "actions", f"the choices are {listing(known)}")
+        return chosen.astype(known.dtype), space, layout
     if isinstance(space, spaces.Discrete):
         choices, last = as_whole(array, "actions", count), space.start + space.n - 1
         refuse_first((choices < space.start) | (choices > last), choices, "actions", f"the space is {space}")
@@ -109,12 +134,16 @@ def _actions(
     return floats, space, layout
 
 
+def _same_rows(left: Float[np.ndarray, "n obs"], right: Float[np.ndarray, "n obs"]) -> Bool[np.ndarray, " n"]:
+    return ((left == right) | (np.isnan(left) & np.isnan(right))).all(axis=1)
+
+
 def _follows(data: "Transitions") -> Bool[np.ndarray, " n"]:
     follows = np.zeros(len(data), bool)
     before, after = data.next_observations[:-1], data.observations[1:]
     for start in range(0, len(before), BLOCK):
         block = slice(start, start + BLOCK)
-        follows[:-1][block] = (before[block] == after[block]).all(axis=1)
+        follows[:-1][block] = _same_rows(before[block], after[block])
     return follows & ~data.terminated & ~data.truncated
 
 
@@ -126,14 +155,14 @@ def number_steps(episode: Int64[np.ndarray, " n"]) -> Int64[np.ndarray, " n"]:
     steps[order] = rows - np.maximum.accumulate(rows * first)
     return steps
 
-# %% ../../nbs/data/transitions.ipynb #5bb3d507
+# %% ../../nbs/data/transitions.ipynb #750d2048
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Transitions:
     """A log of transitions, as read-only NumPy arrays with a row for each."""
 
-    observations: Float32[np.ndarray, "n obs"]  # categories as integer codes: see `layout`
-    actions: Float32[np.ndarray, "n act"] | Int64[np.ndarray, " n"]  # in the source's units
-    next_observations: Float32[np.ndarray, "n obs"]
+    observations: Float[np.ndarray, "n obs"]  # the log's own numbers, with codes for words and NaN where missing
+    actions: Float32[np.ndarray, "n act"] | Shaped[np.ndarray, " n"]  # the log's own numbers, or codes for words
+    next_observations: Float[np.ndarray, "n obs"]
     rewards: Float64[np.ndarray, " n"]  # NaN where not observed
     terminated: Bool[np.ndarray, " n"]
     truncated: Bool[np.ndarray, " n"]
@@ -188,7 +217,7 @@ class Transitions:
 
     def __repr__(self) -> str:
         estimates = 0 if self.estimated is None else int(self.estimated.sum())
-        actions = self.action_space if self.discrete else f"{self.actions.shape[1]} continuous"
+        actions = f"one of {listing(self.choices, 6)}" if self.discrete else f"{self.actions.shape[1]} continuous"
         return (
             f"Transitions(rows: {len(self):,}, episodes: {len(np.unique(self.episode)):,}, "
             f"observations: {self.observations.shape[1]}, actions: {actions}, "
@@ -199,6 +228,19 @@ class Transitions:
     def discrete(self) -> bool:
         """Whether the actions are choices."""
         return isinstance(self.action_space, spaces.Discrete)
+
+    @property
+    def choices(self) -> np.ndarray:
+        """The words or numbers that a discrete action can be; none if actions are continuous."""
+        return self.layout.choices(self.action_space) if isinstance(self.action_space, spaces.Discrete) else np.empty(0)
+
+    @property
+    def action_codes(self) -> Int64[np.ndarray, " n"]:
+        """Each discrete action's position among the `choices`."""
+        if self.layout.action_labels:
+            return self.actions
+        order = np.argsort(self.choices)
+        return order[np.searchsorted(self.choices, self.actions, sorter=order)]
 
     @property
     def labelled(self) -> Bool[np.ndarray, " n"]:
@@ -244,7 +286,7 @@ class Transitions:
                 digest.update((block + block.dtype.type(0)).tobytes())  # adding zero turns -0.0 into 0.0
         return digest.hexdigest()
 
-# %% ../../nbs/data/transitions.ipynb #b3f54506
+# %% ../../nbs/data/transitions.ipynb #9bfa0eeb
 def _step_fields(
     observations: Any, actions: Any, successors: Any, layout: Any, space: Any, discrete: bool | None
 ) -> dict[str, Any]:
@@ -272,7 +314,7 @@ def _ending_fields(data: Transitions, terminated: Any, truncated: Any, has_next:
     truncated = as_flags(truncated, "truncated", count) & ~terminated
     has_next = np.ones(count, bool) if has_next is None else as_flags(has_next, "has_next", count)
     refuse_first(~has_next & ~terminated, has_next, "has_next", "only a terminated step may lack a successor")
-    if (successors[~has_next] != data.observations[~has_next]).any():
+    if not _same_rows(successors[~has_next], data.observations[~has_next]).all():
         successors = np.where(has_next[:, None], successors, data.observations)
     return dict(terminated=terminated, truncated=truncated, has_next=has_next, next_observations=successors)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ReturnEstimate', 'OutsideData', 'estimate_return']
 
-# %% ../../nbs/evaluation/fqe.ipynb #7a5f4f45
+# %% ../../nbs/evaluation/fqe.ipynb #9121ca7f
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -20,8 +20,10 @@ from sklearn.neighbors import NearestNeighbors
 from ..data.checks import check_finite
 from ..data.errors import check_number
 from ..data.transitions import Transitions
+from ..representation.actions import ActionCoding
+from ..representation.representation import Representation
 
-# %% ../../nbs/evaluation/fqe.ipynb #2077e855
+# %% ../../nbs/evaluation/fqe.ipynb #2bdf2333
 _APART = 1e3
 
 
@@ -36,8 +38,9 @@ def _spread(columns: Float[np.ndarray, "n columns"]) -> Float[np.ndarray, " colu
 
 def _points(data: Transitions, observations: np.ndarray, actions: np.ndarray) -> Float[np.ndarray, "k width"]:
     "Pairs as coordinates, with the action's last."
-    counts = np.array(data.layout.categories)
-    numbers = ((observations - data.observations[0]) / _spread(data.observations))[:, counts == 0]
+    representation = Representation.fit(data)
+    counts, observations = np.array(representation.categories), representation(observations)
+    numbers = observations[:, counts == 0]
     codes = [_corners(count)[observations[:, column].astype(int)] for column, count in enumerate(counts) if count]
     if data.discrete:
         return np.hstack([numbers, *codes, _APART * actions[:, None]])
@@ -48,6 +51,8 @@ def _points(data: Transitions, observations: np.ndarray, actions: np.ndarray) ->
 
 def _act(policy: Callable, data: Transitions, observations: Float[np.ndarray, "k obs"]) -> np.ndarray:
     actions, shape = np.asarray(policy(observations)), (len(observations), *data.actions.shape[1:])
+    if actions.dtype.kind in "UO" and data.layout.action_labels:
+        actions = ActionCoding.fit(data).encode(actions)
     if actions.size != np.prod(shape) or actions.dtype.kind not in "biuf":
         raise ValueError(
             f"The policy gave {actions.dtype} actions of shape {actions.shape} for {len(observations):,} observations, "

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PRESETS', 'Settings', 'train_iql', 'action_values']
 
-# %% ../../nbs/offline/iql.ipynb #8cb3016d
+# %% ../../nbs/offline/iql.ipynb #edf1d185
 import hashlib
 import os
 from dataclasses import asdict, dataclass, fields, replace
@@ -24,6 +24,7 @@ from .n_step import Moves, logged_moves
 from .policy import Policy
 from .rehearsal import rehearse
 from .training import STRETCH, Run, start, stretch
+from ..representation.actions import ActionCoding
 from ..representation.networks import MLP, Encoder
 from ..representation.time_scale import TimeScale, even_rows, measure_time_scale
 
@@ -78,7 +79,7 @@ def _settings(preset: str | None, given: dict[str, Any]) -> Settings:
         raise TypeError(f"IQL has no setting {min(unknown)!r}. It has {', '.join(names)}.")
     return replace(PRESETS[preset] if preset else Settings(), **{k: v for k, v in given.items() if v is not None})
 
-# %% ../../nbs/offline/iql.ipynb #73d6c739
+# %% ../../nbs/offline/iql.ipynb #dc9c45cd
 _MOST_MOVES, _IMAGINED, _REAL = 1_000_000, 175_000, 75_000
 _STREAMS = {"critic weights": 3, "actor weights": 4, "actor": 5, "critic": 6}  # of random numbers, within a seed
 
@@ -91,10 +92,10 @@ def _reward_frame(data: Transitions, discount: float) -> tuple[float, float]:
 
 
 def _encoder(data: Transitions, time_scale: TimeScale, waves: int, rng: np.random.Generator) -> Encoder:
-    slowness = time_scale.slowness * (np.array(data.layout.categories) == 0)
+    slowness = time_scale.slowness * (np.array(time_scale.representation.categories) == 0)
     radians = min(6 / (np.linalg.norm(slowness) or 1), 0.25 / np.sqrt(len(slowness)))
     frequencies = rng.normal(size=(len(slowness), waves * slowness.any())) * slowness[:, None] * radians / (2 * np.pi)
-    return Encoder.fit(data.observations[even_rows(len(data), _MOST_MOVES)], data.layout.categories, frequencies)
+    return Encoder(time_scale.representation.categories, frequencies.astype(np.float32))
 
 
 class _Training:
@@ -111,12 +112,17 @@ class _Training:
         self.moves = logged_moves(data, rows, self.jump, self.discount)
         if imagined is not None:
             self.moves = Moves(*map(np.concatenate, zip(self.moves, imagined, strict=True)))
+        self.representation = time_scale.representation
+        self.moves = self.represented(self.moves)
         self.q_networks = int(imagined is None) if settings.q_networks is None else settings.q_networks
         space, bounds = data.action_space, np.r_[self.moves.rewards / (1 - self.moves.carry), 0.0]
         expectile = settings.expectile or (0.9 if rare or self.jump > 2 or imagined is not None else 0.7)
         self.temperature = settings.temperature or (1.5 if rare and self.jump == 1 and settings.rescale else 3.0)
         self.problem = Problem(self.encoder, expectile, float(bounds.min()), float(bounds.max()))
         self.outputs = int(space.n) if isinstance(space, spaces.Discrete) else data.actions.shape[1]
+
+    def represented(self, moves: Moves) -> Moves:
+        return moves._replace(before=self.representation(moves.before), after=self.representation(moves.after))
 
     def descend(
         self, run: Run, name: str, loss: Any, weights: Any, fixed: Any, table: Any, rates: np.ndarray, **options: Any
@@ -158,7 +164,7 @@ def _rates(learning_rate: float, steps: float, anneal: bool) -> Float[np.ndarray
     done = np.linspace(0, np.pi, int(np.ceil(steps / STRETCH)) * STRETCH, endpoint=False, dtype=np.float32)
     return (learning_rate * (1 + np.cos(anneal * done)) / 2).reshape(-1, STRETCH)
 
-# %% ../../nbs/offline/iql.ipynb #7ecd7688
+# %% ../../nbs/offline/iql.ipynb #096506d9
 def _check(data: Transitions, seed: int, rewarded: bool = True) -> None:
     if not isinstance(data, Transitions):
         raise TypeError(f"IQL takes Transitions, not a {type(data).__name__}. Use `rlf.load` or `study.annotate()`.")
@@ -206,7 +212,7 @@ def train_iql(
         name: np.pad(curve, (0, longest - len(curve)), constant_values=np.nan) for name, curve in history.items()
     }
     history["step"] = STRETCH * np.arange(1, longest + 1)
-    return Policy(training.encoder, actor, data.action_space, data.layout, history)
+    return Policy(training.representation, training.encoder, actor, ActionCoding.fit(data), history)
 
 
 def _identity(data: Transitions, settings: Settings, seed: int) -> dict[str, Any]:
@@ -223,5 +229,7 @@ def action_values(
     _check(data, seed)
     training = _Training(data, _settings(None, settings), int(seed))
     critic, _ = training.critic(Run(0, False, None, {}))
-    q, _ = training.judged(critic, logged_moves(training.data, np.asarray(rows), training.jump, training.discount))
+    q, _ = training.judged(
+        critic, training.represented(logged_moves(training.data, np.asarray(rows), training.jump, training.discount))
+    )
     return q.astype(float) * training.scale + training.centre / (1 - training.discount)

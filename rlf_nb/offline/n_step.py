@@ -5,18 +5,17 @@
 # %% auto #0
 __all__ = ['Moves', 'unit_actions', 'logged_moves']
 
-# %% ../../nbs/offline/n_step.ipynb #64987c39
+# %% ../../nbs/offline/n_step.ipynb #2d65fed9
 from typing import NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 from jaxtyping import Float, Int
 
 from ..data.transitions import Transitions
-from .policy import action_frame
+from ..representation.actions import ActionCoding
 from ..representation.time_scale import last_rows, run_ends
 
-# %% ../../nbs/offline/n_step.ipynb #458e5cc3
+# %% ../../nbs/offline/n_step.ipynb #cb75b179
 class Moves(NamedTuple):
     """What a critic learns from."""
 
@@ -29,10 +28,7 @@ class Moves(NamedTuple):
 
 def unit_actions(data: Transitions, rows: Int[np.ndarray, " row"]) -> np.ndarray:
     """Actions as a policy's network gives them: choices from 0, or numbers within ±1."""
-    if isinstance(data.action_space, spaces.Discrete):
-        return (data.actions[rows] - data.action_space.start).astype(np.int32)
-    centre, radius = action_frame(data.action_space)
-    return ((data.actions[rows] - centre) / np.where(radius > 0, radius, 1)).astype(np.float32)
+    return ActionCoding.fit(data).encode(data.actions[rows])
 
 
 def logged_moves(data: Transitions, rows: Int[np.ndarray, " move"], jump: int, discount: float) -> Moves:

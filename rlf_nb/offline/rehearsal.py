@@ -15,7 +15,7 @@ from ..data.transitions import Transitions
 from .n_step import Moves, unit_actions
 from ..representation.time_scale import TimeScale, even_rows
 
-# %% ../../nbs/offline/rehearsal.ipynb #ee2b0209
+# %% ../../nbs/offline/rehearsal.ipynb #0d641fdf
 _MOST_COLUMNS = 8
 
 
@@ -27,12 +27,12 @@ class Motion(NamedTuple):
 
 
 def _travel(observations: np.ndarray, data: Transitions, time_scale: TimeScale) -> Float[np.ndarray, "row obs"]:
-    return (observations - data.observations[0].astype(float)) * time_scale.per_step
+    return time_scale.representation(observations).astype(float) * time_scale.per_step
 
 
 def linear_motion(data: Transitions, time_scale: TimeScale) -> Motion | None:
     """The model, if it explains the log; None otherwise."""
-    if data.discrete or any(data.layout.categories) or data.terminated.any() or len(data) < 1000:
+    if data.discrete or any(time_scale.representation.categories) or data.terminated.any() or len(data) < 1000:
         return None
     rows = even_rows(len(data), 50_000)
     before, after = (
@@ -51,7 +51,7 @@ def linear_motion(data: Transitions, time_scale: TimeScale) -> Motion | None:
     matrix, unexplained = fit(live)
     return Motion(live, matrix) if (unexplained < 0.1).all() else None
 
-# %% ../../nbs/offline/rehearsal.ipynb #f0d5d324
+# %% ../../nbs/offline/rehearsal.ipynb #73fd5167
 _RADIUS, _FREE, _FINE, _JOLT, _EVEN = 0.6, 0.5, 0.5, 0.5, 0.7
 
 
@@ -99,7 +99,10 @@ def rehearse(
 
     def observations(points: np.ndarray) -> np.ndarray:
         seen = data.observations[rng.integers(len(data), size=count)]
-        seen[:, live] = points / time_scale.per_step[live] + data.observations[0, live]
+        seen[:, live] = (
+            points / time_scale.per_step[live] * time_scale.representation.scale[live]
+            + time_scale.representation.shift[live]
+        )
         return seen
 
     total, carry = reward * np.sum(discount ** np.arange(jump)), np.full(count, discount**jump)

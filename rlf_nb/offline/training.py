@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STRETCH', 'Loss', 'State', 'start', 'stretch', 'Run']
 
-# %% ../../nbs/offline/training.ipynb #e0f8869b
+# %% ../../nbs/offline/training.ipynb #28ee2520
 import json
 import os
 from collections.abc import Callable
@@ -22,7 +22,7 @@ import optax
 from jaxtyping import Array, Float, Int, PyTree
 from tqdm.auto import tqdm
 
-from .policy import read_tensors, write_tensors
+from .policy_files import read_tensors, write_tensors
 from ..representation.networks import unpacked
 
 # %% ../../nbs/offline/training.ipynb #1c711000

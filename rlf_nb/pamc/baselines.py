@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['zero_when_missing', 'ObservedMeans', 'on_encoded', 'NetworkRewards']
 
-# %% ../../nbs/pamc/baselines.ipynb #8a357eeb
+# %% ../../nbs/pamc/baselines.ipynb #4cd6d9f0
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -22,7 +22,7 @@ from .blending import blend, share_kept
 from .ppo import Feedback
 from .table import TableModel, fits_a_table
 from ..representation.descent import Descent, in_chunks
-from ..representation.embeddings import action_rows, fit_encoders
+from ..representation.embeddings import PairInputs
 from ..representation.networks import MLP, Encoder
 
 # %% ../../nbs/pamc/baselines.ipynb #7542872c
@@ -74,7 +74,7 @@ def _guess(network: MLP, encoders: tuple[Encoder, Encoder], observations: Array,
 def _squared_error(network: MLP, encoders: tuple[Encoder, Encoder], minibatch: tuple) -> Array:
     return jnp.mean((_guess(network, encoders, *minibatch[:2]) - minibatch[2]) ** 2)
 
-# %% ../../nbs/pamc/baselines.ipynb #3ec2302e
+# %% ../../nbs/pamc/baselines.ipynb #449004e7
 _UPDATES = 50  # after each batch, of 128 labels each
 _WIDTH = 64
 
@@ -95,10 +95,11 @@ class NetworkRewards:
 
     def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
         if self._descent is None:
-            self._encoders = fit_encoders(batch)
+            self._inputs = PairInputs.fit(batch)
+            self._encoders = self._inputs.encoders
             sizes = sum(encoder.width for encoder in self._encoders), _WIDTH, _WIDTH, 1
             self._descent = Descent(_squared_error, _create(sizes, jax.random.key(self._seed)), *self._rates)
-        inputs = batch.observations, action_rows(batch.actions, batch.action_space)
+        inputs = self._inputs.representation(batch.observations), self._inputs.action_columns(batch.actions)
         self._labels.append([column[batch.labelled] for column in (*inputs, batch.rewards)])
         observations, actions, rewards = map(np.concatenate, zip(*self._labels, strict=True))
         if not len(rewards):

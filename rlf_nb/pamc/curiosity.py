@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Curiosity']
 
-# %% ../../nbs/pamc/curiosity.ipynb #aad14057
+# %% ../../nbs/pamc/curiosity.ipynb #e14327a8
 from functools import partial
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from ..offline.policy import Policy
 from .baselines import on_encoded
 from .ppo import Feedback
 from ..representation.descent import Descent, in_chunks
-from ..representation.embeddings import action_rows, fit_encoders
+from ..representation.embeddings import PairInputs
 from ..representation.networks import MLP, Encoder
 
 # %% ../../nbs/pamc/curiosity.ipynb #9895c62d
@@ -69,7 +69,7 @@ def _errors(model: Any, networks: Any, fixed: tuple, *rows: Array) -> Float[Arra
 _MODELS = {"rnd": _distillation, "icm": _dynamics}
 _LOSSES = {kind: partial(_loss, model) for kind, model in _MODELS.items()}
 
-# %% ../../nbs/pamc/curiosity.ipynb #499491b0
+# %% ../../nbs/pamc/curiosity.ipynb #b3f0f11b
 class Curiosity:
     """The revealed rewards, plus a bonus for surprise."""
 
@@ -83,9 +83,11 @@ class Curiosity:
 
     def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
         if self._descent is None:
-            networks, self._fixed = _new_networks(self._kind, fit_encoders(batch), jax.random.key(self._seed))
+            self._inputs = PairInputs.fit(batch)
+            networks, self._fixed = _new_networks(self._kind, self._inputs.encoders, jax.random.key(self._seed))
             self._descent = Descent(_LOSSES[self._kind], networks, learning_rate=3e-3)
-        columns = batch.observations, action_rows(batch.actions, batch.action_space), batch.next_observations
+        before, after = map(self._inputs.representation, (batch.observations, batch.next_observations))
+        columns = before, self._inputs.action_columns(batch.actions), after
         errors = in_chunks(partial(_errors, _MODELS[self._kind], self._descent.weights, self._fixed), *columns)
         rows = self._random.integers(len(batch), size=(8, 128))
         self._descent.run(self._fixed, tuple(column[rows] for column in columns))

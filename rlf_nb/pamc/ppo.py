@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TABULAR', 'RewardSource', 'PPOSettings', 'advantages', 'clipped_objective', 'Feedback', 'train_ppo', 'behaviour']
 
-# %% ../../nbs/pamc/ppo.ipynb #925df0ce
+# %% ../../nbs/pamc/ppo.ipynb #c779721d
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -25,8 +25,10 @@ from ..data.layout import Layout
 from ..data.transitions import Transitions
 from ..evaluation.environment import Environment
 from ..offline.policy import Policy
-from .rollouts import Actor, collector, forward, in_units
+from .rollouts import Actor, Standardiser, collector, forward, in_units
+from ..representation.actions import ActionCoding
 from ..representation.networks import MLP, Encoder
+from ..representation.representation import Representation
 
 # %% ../../nbs/pamc/ppo.ipynb #fd7cc681
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def clipped_objective(ratio: Float[Array, " n"], advantage: Float[Array, " n"], 
     """PPO's surrogate for each step."""
     return jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - clip, 1 + clip) * advantage)
 
-# %% ../../nbs/pamc/ppo.ipynb #de503293
+# %% ../../nbs/pamc/ppo.ipynb #5b6e23b8
 class _Learner(NamedTuple):
     actor: Actor
     critic: MLP
@@ -95,7 +97,7 @@ _ADAM = optax.scale_by_adam()
 _LONGEST_SLOPE, _LEAST_LOG_SPREAD = 0.5, -2.5
 
 
-def _loss(trained: tuple, encoder: Encoder, rows: tuple, rates: dict[str, Array]) -> tuple[Array, Array]:
+def _loss(trained: tuple, encoder: Standardiser, rows: tuple, rates: dict[str, Array]) -> tuple[Array, Array]:
     (network, log_spread, critic), (observations, actions, old_logs, advantage, targets, real) = trained, rows
     logs, entropy = Actor(encoder, network, log_spread).assess(observations, actions)
     ratio = jnp.exp(jnp.minimum(logs - old_logs, 10))
@@ -107,7 +109,7 @@ def _loss(trained: tuple, encoder: Encoder, rows: tuple, rates: dict[str, Array]
 @jax.jit
 def _update(
     learner: _Learner,
-    encoder: Encoder,  # refitted with this batch
+    encoder: Standardiser,  # refitted with this batch
     steps: Steps,
     real: Bool[Array, "time copies"],
     order: Int[Array, "updates rows"],
@@ -140,12 +142,12 @@ def _update(
     log_spread = None if log_spread is None else jnp.maximum(log_spread, _LEAST_LOG_SPREAD)
     return _Learner(Actor(encoder, network, log_spread), critic, moments, level, spread), entropies.mean()
 
-# %% ../../nbs/pamc/ppo.ipynb #8b013759
+# %% ../../nbs/pamc/ppo.ipynb #a7532551
 @eqx.filter_jit
-def _new_learner(encoder: Encoder, outputs: int, discrete: bool, hidden: tuple[int, ...], seed: Any) -> _Learner:
+def _new_learner(encoder: Standardiser, outputs: int, discrete: bool, hidden: tuple[int, ...], seed: Any) -> _Learner:
     actor_key, critic_key = jax.random.split(jax.random.key(seed))
-    network = MLP.create([encoder.width, *hidden, outputs], actor_key, "tanh", final_scale=0.01)
-    critic = MLP.create([encoder.width, *hidden, 1], critic_key, "tanh")
+    network = MLP.create([Encoder(encoder.categories).width, *hidden, outputs], actor_key, "tanh", final_scale=0.01)
+    critic = MLP.create([Encoder(encoder.categories).width, *hidden, 1], critic_key, "tanh")
     log_spread = None if discrete else jnp.full(outputs, _FIRST_LOG_SPREAD, jnp.float32)
     zero = jnp.zeros((), jnp.float32)
     trained: Any = network, log_spread, critic
@@ -153,7 +155,7 @@ def _new_learner(encoder: Encoder, outputs: int, discrete: bool, hidden: tuple[i
 
 
 class _Moments:
-    """The running mean and spread of the observations, as an `Encoder`."""
+    """The running mean and spread of the observations, as a `Standardiser`."""
 
     def __init__(self, layout: Layout) -> None:
         self.categories, self.count = layout.categories, 0
@@ -165,10 +167,11 @@ class _Moments:
         self.variance = (1 - share) * (self.variance + share * gap**2) + share * observations.var(axis=0, dtype=float)
         self.mean += share * gap
 
-    def encoder(self) -> Encoder:
+    def encoder(self) -> Standardiser:
         scale = np.where(self.variance > 0, np.sqrt(self.variance), 1)  # a column that is constant so far may yet vary
-        arrays = self.mean, scale, np.zeros((len(scale), 0))
-        return Encoder(*jax.device_put([array.astype(np.float32) for array in arrays]), self.categories)
+        numeric = np.array(self.categories) == 0
+        shift, scale = jax.device_put(np.float32(self.mean * numeric)), jax.device_put(np.float32(scale**numeric))
+        return Standardiser(shift, scale, self.categories)
 
 # %% ../../nbs/pamc/ppo.ipynb #e502ff50
 class Feedback(NamedTuple):
@@ -201,7 +204,7 @@ def _loosen(actor: Actor, keep: Any) -> Actor:
         lambda old: (old.network.weights[-1], old.network.biases[-1]), actor, replace_fn=lambda x: keep * x
     )
 
-# %% ../../nbs/pamc/ppo.ipynb #07d2793d
+# %% ../../nbs/pamc/ppo.ipynb #ec913cb9
 class _Run:
     """The state of one training run."""
 
@@ -223,12 +226,16 @@ class _Run:
 
     def policy(self) -> Policy:
         actor = self.learner.actor
-        return Policy(actor.encoder, actor.network, self.collect.action_space, self.collect.layout)
+        shift, scale = np.array(actor.encoder.shift, float), np.array(actor.encoder.scale, float)
+        representation = Representation(self.collect.layout, shift, scale)
+        coding = ActionCoding.of_space(self.collect.action_space)
+        return Policy(representation, Encoder(representation.categories), actor.network, coding)
 
     def play(self) -> Transitions:
         self.steps, self.real = self.collect(self.learner.actor, self.length)
         observations, actions, rewards, after, *endings = (column[self.real] for column in self.steps)
         space, layout = self.collect.action_space, self.collect.layout
+        observations, after = layout.from_codes(observations), layout.from_codes(after)
         return Transitions(
             observations, in_units(actions, space), after, rewards, *endings, action_space=space, layout=layout
         )
@@ -295,7 +302,7 @@ def train_ppo(
     names = dict.fromkeys(name for row in history for name in row)
     return replace(run.policy(), history={name: np.array([row.get(name, np.nan) for row in history]) for name in names})
 
-# %% ../../nbs/pamc/ppo.ipynb #97e5960c
+# %% ../../nbs/pamc/ppo.ipynb #ded6c707
 @jax.jit
 def _preferences(encoder: Encoder, network: MLP, observations: Array) -> tuple[Array, Array]:
     outputs = forward(encoder, network, observations)
@@ -304,5 +311,5 @@ def _preferences(encoder: Encoder, network: MLP, observations: Array) -> tuple[A
 
 def behaviour(policy: Policy, observations: Float[np.ndarray, "n obs"]) -> Float[np.ndarray, "n outputs"]:
     """For flat observations, the action probabilities that PPO samples from, or the mean action scaled to [-1, 1]."""
-    probabilities, means = _preferences(policy.encoder, policy.network, observations)
+    probabilities, means = _preferences(policy.encoder, policy.network, policy.representation(np.asarray(observations)))
     return np.asarray(probabilities if isinstance(policy.action_space, gym.spaces.Discrete) else means)

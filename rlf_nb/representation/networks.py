@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['unpacked', 'MLP', 'Encoder']
 
-# %% ../../nbs/representation/networks.ipynb #183a497b
+# %% ../../nbs/representation/networks.ipynb #2140e169
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate, pairwise
@@ -14,12 +14,15 @@ from typing import Any
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
-# %% ../../nbs/representation/networks.ipynb #1a4b88ff
-_ACTIVATIONS = {"relu": jax.nn.relu, "tanh": jnp.tanh}
+# %% ../../nbs/representation/networks.ipynb #9eb19186
+def _activated(inputs: Any, activation: str) -> Any:
+    library = inputs.__array_namespace__()
+    if activation == "tanh":
+        return library.tanh(inputs)
+    return np.maximum(inputs, 0) if library is np else jax.nn.relu(inputs)
 
 
 def unpacked(vector: Any, shapes: Sequence[tuple[int, ...]]) -> list[Any]:
@@ -31,8 +34,8 @@ def unpacked(vector: Any, shapes: Sequence[tuple[int, ...]]) -> list[Any]:
 class MLP(eqx.Module):
     """Dense layers, with an activation after all but the last."""
 
-    weights: tuple[Float[Array, "_inputs _outputs"], ...]
-    biases: tuple[Float[Array, " _outputs"], ...]
+    weights: tuple[Float[Array | np.ndarray, "_inputs _outputs"], ...]
+    biases: tuple[Float[Array | np.ndarray, " _outputs"], ...]
     activation: str = eqx.field(static=True, default="relu")
 
     @staticmethod
@@ -49,46 +52,35 @@ class MLP(eqx.Module):
         biases = tuple(np.zeros(size, np.float32) for size in sizes[1:])
         return MLP(*jax.device_put(((*weights[:-1], weights[-1] * final_scale), biases)), activation)
 
-    def __call__(self, inputs: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
+    def __call__(self, inputs: Any) -> Float[Array, "*batch outputs"]:
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            inputs = _ACTIVATIONS[self.activation](inputs @ weight + bias)
+            inputs = _activated(inputs @ weight + bias, self.activation)
         return inputs @ self.weights[-1] + self.biases[-1]
 
-# %% ../../nbs/representation/networks.ipynb #c11da57b
-def _wave(cycles: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
-    phase = cycles - jnp.round(cycles)
-    return 8 * phase * (1 - 2 * jnp.abs(phase))
+# %% ../../nbs/representation/networks.ipynb #0e927acb
+def _sine(cycles: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    phase = cycles - cycles.round()
+    return 8 * phase * (1 - 2 * abs(phase))
 
 
 class Encoder(eqx.Module):
-    """Turns flat observations, in the data's units, into a network's inputs."""
+    """Turns a representation's columns into a network's inputs, in NumPy or in JAX."""
 
-    shift: Float[Array, " obs"]
-    scale: Float[Array, " obs"]
-    frequencies: Float[Array, "obs waves"]
     categories: tuple[int, ...] = eqx.field(static=True)  # per column: 0 for a number, k for codes 0 to k - 1
-
-    @staticmethod
-    def fit(
-        observations: Float[np.ndarray, "n obs"],
-        categories: Sequence[int],
-        frequencies: Float[np.ndarray, "obs waves"] | None = None,
-    ) -> "Encoder":
-        shift = observations.mean(axis=0, dtype=np.float64)
-        scale = np.array([column.std(dtype=np.float64) for column in observations.T])
-        frequencies = np.zeros((len(shift), 0)) if frequencies is None else frequencies
-        scale[np.ptp(observations, axis=0) == 0] = np.inf  # nothing was learnt about a constant column: ignore it
-        arrays = [jax.device_put(array.astype(np.float32)) for array in (shift, scale, frequencies)]
-        return Encoder(arrays[0], arrays[1], arrays[2], tuple(categories))
+    frequencies: Float[Array | np.ndarray, "column fourier"] | None = None
 
     @property
     def width(self) -> int:
-        return sum(max(count, 1) for count in self.categories) + 2 * self.frequencies.shape[1]
+        fourier = 0 if self.frequencies is None else 2 * self.frequencies.shape[1]
+        return sum(max(count, 1) for count in self.categories) + fourier
 
-    def __call__(self, observations: Float[ArrayLike, "*batch obs"]) -> Float[Array, "*batch width"]:
-        rows, numeric = jnp.asarray(observations), np.flatnonzero(np.array(self.categories) == 0)
-        standard = (rows - self.shift) / self.scale
-        cycles = standard @ self.frequencies
-        codes = [jax.nn.one_hot(rows[..., column].astype(int), k) for column, k in enumerate(self.categories) if k]
-        numbers = standard[..., numeric] if codes else standard
-        return jnp.concatenate([numbers, *codes, 0.7 * _wave(cycles), 0.7 * _wave(cycles + 0.25)], axis=-1)
+    def __call__(self, columns: Any) -> Float[Array, "*batch width"]:
+        numeric = np.flatnonzero(np.array(self.categories) == 0)
+        parts = [columns if len(numeric) == len(self.categories) else columns[..., numeric]]
+        for column, count in enumerate(self.categories):
+            if count:
+                parts.append((columns[..., column, None] == np.arange(count)).astype(np.float32))
+        if self.frequencies is not None:
+            cycles = columns @ self.frequencies
+            parts += [0.7 * _sine(cycles), 0.7 * _sine(cycles + 0.25)]
+        return parts[-1].__array_namespace__().concat(parts, axis=-1)

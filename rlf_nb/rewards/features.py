@@ -15,7 +15,7 @@ from jaxtyping import Bool, Float, Int
 from ..data.transitions import Transitions
 from ..representation.time_scale import TimeScale, even_rows
 
-# %% ../../nbs/rewards/features.ipynb #93ed3fb8
+# %% ../../nbs/rewards/features.ipynb #532a7dc8
 _BEFORE = 0.4
 Rows = Int[np.ndarray, " row"] | slice
 FeatureMap = Callable[[np.ndarray, np.ndarray, np.ndarray], Float[np.ndarray, "row feature"]]  # from s, a and s'
@@ -37,11 +37,13 @@ class Inputs:
 
 def default_inputs(data: Transitions, time_scale: TimeScale) -> Inputs:
     """The columns z, without those that never vary."""
-    categorical = np.array(data.layout.categories) > 0
+    representation = time_scale.representation
+    categorical = np.array(representation.categories) > 0
     slow = (time_scale.slowness > 4) & ~categorical
 
     def everything(data: Transitions, rows: Rows) -> np.ndarray:
-        before, after = data.observations[rows].astype(float), data.next_observations[rows].astype(float)
+        before = representation(data.observations[rows]).astype(float)
+        after = representation(data.next_observations[rows]).astype(float)
         return np.column_stack([before, data.actions[rows], after, (after - before)[:, slow], data.terminated[rows]])
 
     sample = everything(data, np.r_[even_rows(len(data), 20_000), np.flatnonzero(data.terminated)[:1]])

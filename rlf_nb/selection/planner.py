@@ -84,7 +84,7 @@ def plan(
     steps = graph.occupancy(policy).clip(0)
     return Plan(values, policy, steps / steps.sum())
 
-# %% ../../nbs/selection/planner.ipynb #7731478c
+# %% ../../nbs/selection/planner.ipynb #83cded76
 _PLACES = 128
 
 
@@ -93,14 +93,15 @@ class Planner:
 
     def __init__(self, data: Transitions, time_scale: TimeScale):
         self._data, self._time_scale, self._ends = data, time_scale, run_ends(data)
-        self._origin = data.observations[0].astype(float)
         sample = self.locate(data.observations[even_rows(len(data), 4096)])
         self._centres = kmeans_plusplus(sample, min(_PLACES, len(sample)), random_state=0)[0]
 
     def locate(self, observations: Float[np.ndarray, "row obs"]) -> Float[np.ndarray, "row axis"]:
         """Points whose distances are in steps of travel; each category lies in an arbitrary direction of its own."""
-        categorical = np.array(self._data.layout.categories) > 0
-        numbers = ((observations - self._origin) * self._time_scale.per_step)[:, ~categorical]
+        representation = self._time_scale.representation
+        categorical = np.array(representation.categories) > 0
+        observations = representation(observations).astype(float)
+        numbers = (observations * self._time_scale.per_step)[:, ~categorical]
         directions = np.sin((observations[:, categorical, None] + 1.0) * 1000 * np.sqrt([2, 3, 5, 7]))
         codes = directions * self._time_scale.slowness[categorical, None] / np.sqrt(2)
         return np.hstack([numbers, codes.reshape(len(observations), -1)])
