@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float, Int
 from scipy.linalg import cho_factor, cho_solve, get_lapack_funcs, solve_triangular
 from scipy.optimize import minimize
 
-# %% ../../nbs/rewards/kernel.ipynb #cc8da1dd
+# %% ../../nbs/rewards/kernel.ipynb #a773432a
 Columns = Float[np.ndarray, "_row column"]
 Pairs = Float[np.ndarray, "left right"]
 
@@ -25,7 +25,7 @@ class Kernel:
 
     categorical: Bool[np.ndarray, " column"]
     weights: Float[np.ndarray, " column"]
-    slopes: Float[np.ndarray, " column"]
+    linear_scales: Float[np.ndarray, " column"]
     height: float
     noise: float  # the standard deviation of a label's error
 
@@ -41,10 +41,11 @@ class Kernel:
 
     def __call__(self, left: Columns, right: Columns) -> Pairs:
         pairs = (
-            np.c_[left * self.slopes**2 * ~self.categorical, np.ones(len(left))] @ np.c_[right, np.ones(len(right))].T
+            np.c_[left * self.linear_scales**2 * ~self.categorical, np.ones(len(left))]
+            @ np.c_[right, np.ones(len(right))].T
         )
         for j in np.flatnonzero(self.categorical):
-            pairs += self.slopes[j] ** 2 * (left[:, j, None] == right[:, j])
+            pairs += self.linear_scales[j] ** 2 * (left[:, j, None] == right[:, j])
         if self.height:
             rho = self.distance(left, right)
             pairs += ((rho + 3) * rho + 3) * np.exp(np.log(self.height**2 / 3) - rho)
@@ -52,11 +53,13 @@ class Kernel:
 
     def variance(self, columns: Columns) -> Float[np.ndarray, " row"]:
         """k(z, z) for each row."""
-        return 1 + np.where(self.categorical, 1, columns**2) @ self.slopes**2 + self.height**2
+        return 1 + np.where(self.categorical, 1, columns**2) @ self.linear_scales**2 + self.height**2
 
-# %% ../../nbs/rewards/kernel.ipynb #db7b697e
-def _misfit(kernel: Kernel, columns: Columns, labels: Float[np.ndarray, " label"]) -> tuple[float, np.ndarray]:
-    """L, and its gradient in the logarithms of the weights, the slopes, the height and the noise."""
+# %% ../../nbs/rewards/kernel.ipynb #f23e4c7b
+def _negative_log_evidence(
+    kernel: Kernel, columns: Columns, labels: Float[np.ndarray, " label"]
+) -> tuple[float, np.ndarray]:
+    """L, and its gradient in the logarithms of the weights, the linear_scales, the height and the noise."""
     identity = np.eye(len(labels))
     factor = cho_factor(kernel(columns, columns) + kernel.noise**2 * identity, check_finite=False)
     inverse = cho_solve(factor, identity, check_finite=False)
@@ -70,7 +73,7 @@ def _misfit(kernel: Kernel, columns: Columns, labels: Float[np.ndarray, " label"
         local[j], linear[j] = 2 * pull[~same].sum(), g[same].sum()
     scalars = (decayed * (1 + rho + rho**2 / 3)).sum(), kernel.noise**2 * np.trace(g)
     value = labels @ solved / 2 + np.log(np.diag(factor[0])).sum()
-    return value, np.r_[local * kernel.weights**2, linear * kernel.slopes**2, scalars]
+    return value, np.r_[local * kernel.weights**2, linear * kernel.linear_scales**2, scalars]
 
 
 def _from_logs(logs: Float[np.ndarray, " setting"], categorical: Bool[np.ndarray, " column"]) -> Kernel:
@@ -94,38 +97,38 @@ def first_guess(
     length = np.quantile(apart, 1 / patches) if len(apart) else 1.0
     return Kernel(categorical, prominence / length, 0.1 * even, height=1.0, noise=0.05)
 
-# %% ../../nbs/rewards/kernel.ipynb #55de17b5
+# %% ../../nbs/rewards/kernel.ipynb #5b76be8b
 _TAIL, _OWN_WEIGHT, _OWN_SLOPE = 1.0, 0.7, 1.0
-_SHARED = np.array([1.0, 0.3, 2.0, 1.5, 1.5])  # prior deviations: lengths, slowness, slopes, height, noise
+_SHARED = np.array([1.0, 0.3, 2.0, 1.5, 1.5])  # prior deviations: lengths, slowness, linear_scales, height, noise
 _LEAST_NOISE = 0.01
 
 
 def _penalised(guess: Kernel, columns: Columns, labels: np.ndarray) -> tuple[Callable, Callable]:
     """Functions from moves, in prior deviations, to a kernel, and to the objective with its gradient."""
     width, local = len(guess.weights), guess.height > 0
-    origin = np.log(np.r_[guess.weights, guess.slopes, guess.height or 1, guess.noise])
+    origin = np.log(np.r_[guess.weights, guess.linear_scales, guess.height or 1, guess.noise])
     shared = np.zeros((len(origin), 5))
     shared[:width, 0], shared[:width, 1] = 1, origin[:width] - origin[:width].max()
     shared[width:-2, 2], shared[-2, 3], shared[-1, 4] = 1, 1, 1
     shared, own = shared * _SHARED, local * np.r_[[_OWN_WEIGHT] * width, [_OWN_SLOPE] * width, 0, 0]
 
-    leash = np.r_[[0.3 + 0.15 * np.sum(labels**2) ** 2 / np.sum(labels**4)] * width, [1e3] * (width + 2)]
+    trust_radius = np.r_[[0.3 + 0.15 * np.sum(labels**2) ** 2 / np.sum(labels**4)] * width, [1e3] * (width + 2)]
 
     def squashed(moves: np.ndarray) -> np.ndarray:
-        return np.tanh((shared[:, 1:] @ moves[1:5] + own * moves[5:]) / leash)
+        return np.tanh((shared[:, 1:] @ moves[1:5] + own * moves[5:]) / trust_radius)
 
     def logs(moves: np.ndarray) -> np.ndarray:
-        return origin + shared[:, 0] * moves[0] + leash * squashed(moves)
+        return origin + shared[:, 0] * moves[0] + trust_radius * squashed(moves)
 
     def kernel(moves: np.ndarray) -> Kernel:
         free = _from_logs(logs(moves).clip(-20, 4), guess.categorical)
         return Kernel(
-            free.categorical, free.weights, free.slopes, free.height * local, np.hypot(free.noise, _LEAST_NOISE)
+            free.categorical, free.weights, free.linear_scales, free.height * local, np.hypot(free.noise, _LEAST_NOISE)
         )
 
     def objective(moves: np.ndarray) -> tuple[float, np.ndarray]:
         current = kernel(moves)
-        value, gradient = _misfit(current, columns, labels)
+        value, gradient = _negative_log_evidence(current, columns, labels)
         gradient[-1] *= 1 - (_LEAST_NOISE / current.noise) ** 2
         gradient *= logs(moves) < 4
         together, gradient = gradient @ shared[:, 0], gradient * (1 - squashed(moves) ** 2)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Prediction', 'RewardModel', 'draw_weights', 'RewardLearner']
 
-# %% ../../nbs/rewards/model.ipynb #fdb461c7
+# %% ../../nbs/rewards/model.ipynb #47ad9de2
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,10 +17,11 @@ from jaxtyping import Float, Int
 from ..data.transitions import Transitions
 from ..representation.time_scale import even_rows, measure_time_scale
 from .features import FeatureMap, Inputs, default_inputs, own_inputs
+from .feedback import Feedback
 from .kernel import Columns, Kernel, first_guess, nystrom, pivots, tune
-from .ridge import Ridge, fit_ridge, pessimistic_reward
+from .ridge import Ridge, chunks, fit_ridge, pessimistic_reward
 
-# %% ../../nbs/rewards/model.ipynb #71221ab5
+# %% ../../nbs/rewards/model.ipynb #693dd88a
 class Prediction(NamedTuple):
     """What the model says of each row, in the rewards' units."""
 
@@ -30,7 +31,6 @@ class Prediction(NamedTuple):
 
 
 _STEP_RIDGE = 0.5
-_CHUNK = 512  # rows at a time, so that temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +46,7 @@ class RewardModel:
     ridge: float  # λ: the variance of a standardised label's noise
     pessimism: float
     floor: float
-    firm: bool  # whether the floor holds for the mean as well
+    floor_is_bound: bool  # whether the floor holds for the mean as well
     widen: Callable[[], Callable] | None = None  # makes a basis that also covers unlabelled rows
 
     @cached_property
@@ -70,20 +70,17 @@ class RewardModel:
         mean = self.centre + self.scale * self.fit.mean(features)
         deviation = self.scale * np.sqrt(self.ridge * self.fit.variance(features) + remainder)
         cautious = pessimistic_reward(mean, deviation, self.pessimism, self.floor)
-        return Prediction(mean, deviation, cautious if self.firm else np.minimum(cautious, mean))
+        return Prediction(mean, deviation, cautious if self.floor_is_bound else np.minimum(cautious, mean))
 
     def predict(self, data: Transitions, rows: Int[np.ndarray, " row"] | None = None) -> Prediction:
         """The prediction for these rows, or for all."""
         rows = np.arange(len(data)) if rows is None else np.asarray(rows, dtype=int)
-        table = np.empty((3, len(rows)))
-        for start in range(0, len(rows), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            table[:, part] = self.from_features(*self.basis(self.inputs(data, rows[part])))
-        return Prediction(*table)
+        parts = [self.from_features(*self.basis(self.inputs(data, part))) for part in chunks(rows)]
+        return Prediction(*np.hstack(parts))
 
     def annotate(self, data: Transitions) -> Transitions:
         """`data` with its labels as they are, and a cautious estimate in every other row."""
-        step = len(np.unique(self.rewards)) == 2 and self.firm and self.ridge < _STEP_RIDGE
+        step = len(np.unique(self.rewards)) == 2 and self.floor_is_bound and self.ridge < _STEP_RIDGE
         _, deviation, cautious = (replace(self, ridge=_STEP_RIDGE) if step else self).predict(data)
         known = data.labelled
         return data.with_rewards(np.where(known, data.rewards, cautious), ~known, np.where(known, 0, deviation))
@@ -101,7 +98,7 @@ class RewardModel:
         """Reward functions drawn from the posterior. One seed gives the same functions, whatever the rows."""
         wide, rows = self.wide, np.arange(len(data)) if rows is None else np.asarray(rows, dtype=int)
         weights = draw_weights(wide, count, np.random.default_rng(seed))
-        parts = np.split(rows, range(_CHUNK, len(rows), _CHUNK))
+        parts = chunks(rows)
         return self.centre + self.scale * np.hstack([weights @ wide.basis(self.inputs(data, p))[0].T for p in parts])
 
 
@@ -110,7 +107,7 @@ def draw_weights(model: RewardModel, count: int, rng: np.random.Generator) -> Fl
     spectrum, rotation = np.linalg.eigh(model.ridge * model.fit.inverse)
     return model.fit.weights + rng.normal(size=(count, len(spectrum))) * np.sqrt(spectrum.clip(0)) @ rotation.T
 
-# %% ../../nbs/rewards/model.ipynb #f923fe4d
+# %% ../../nbs/rewards/model.ipynb #2303076c
 _TUNING_LABELS, _LANDMARKS, _POOL_LANDMARKS, _PATCHES = 256, 512, 128, 20
 
 
@@ -158,9 +155,8 @@ class RewardLearner:
 
     def fit(self, rows: Any, rewards: Any) -> RewardModel:
         """The posterior given these labels, of which there may be none."""
-        rows, rewards = np.asarray(rows, dtype=int), np.asarray(rewards, dtype=float)
-        if rows.ndim != 1 or rewards.shape != rows.shape or not np.isfinite(rewards).all():
-            raise ValueError(f"Give one finite reward for each row; the shapes are {rows.shape} and {rewards.shape}.")
+        rewards = Feedback.of_rows(rows, rewards, len(self.data)).values
+        rows = np.asarray(rows, dtype=int)
         model = self._fit(self.inputs(self.data, rows), rewards)
         if (rewards >= model.floor).all():
             return model
@@ -190,6 +186,6 @@ class RewardLearner:
             ridge=kernel.noise**2,
             pessimism=self.pessimism,
             floor=lowest if self.lower_bound is None else self.lower_bound,
-            firm=self.lower_bound is not None or (rewards == lowest).sum() > max(1, len(rewards) / 10),
+            floor_is_bound=self.lower_bound is not None or (rewards == lowest).sum() > max(1, len(rewards) / 10),
             widen=lambda: nystrom(kernel, np.vstack([basis.landmarks, self.landmarks]), _LANDMARKS + _POOL_LANDMARKS),
         )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Backbone', 'Round']
 
-# %% ../../nbs/selection/rounds.ipynb #e36c4bba
+# %% ../../nbs/selection/rounds.ipynb #cc7e277b
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,17 +16,12 @@ from jaxtyping import Bool, Float, Int
 from ..data.transitions import Transitions
 from ..rewards.kernel import nystrom
 from ..rewards.model import Prediction, RewardLearner, RewardModel
+from ..rewards.ridge import Root, condition, square_root
 from .design import greedy_picks, second_moment
 from .planner import Graph, Plan, Planner, plan
 
-# %% ../../nbs/selection/rounds.ipynb #4a4ef78e
+# %% ../../nbs/selection/rounds.ipynb #0bc843fd
 Backbone = Callable[[Transitions, Int[np.ndarray, " row"]], Float[np.ndarray, " row"]]  # action values of these rows
-
-
-def _conditioned(covariance: np.ndarray, feature: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
-    pull = covariance @ feature
-    pull /= np.sqrt(max(feature @ pull, 0) + noise)
-    return covariance - np.outer(pull, pull), pull
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +69,7 @@ class Round:
     def prediction(self) -> Prediction:
         """The model's prediction, with the deviations that will be left once the pending rows are answered."""
         features, remainder = self._described
-        deviation = np.sqrt(np.vecdot(features @ self.covariance, features).clip(0) + remainder)
+        deviation = np.sqrt(np.square(features @ self._root).sum(1) + remainder)
         return self._current._replace(deviation=self.model.scale * deviation)
 
     @cached_property
@@ -85,7 +80,7 @@ class Round:
         """This round with these rows pending too."""
         later = replace(self, free=self.free & ~np.isin(self.rows, picks), pending=np.r_[self.pending, picks])
         kept = {name: value for name, value in vars(self).items() if name not in (*vars(later), "prediction")}
-        vars(later).update(kept, covariance=self._given(self.covariance, picks))
+        vars(later).update(kept, _root=self._given(self._root, picks))
         return later
 
     @cached_property
@@ -107,28 +102,36 @@ class Round:
         return plan(self.graph, reward(self.prediction), values)
 
     @cached_property
+    def _root(self) -> Root:
+        return self._given(square_root(self.model.ridge * self.model.fit.inverse), self.pending)
+
+    @property
     def covariance(self) -> Float[np.ndarray, "feature feature"]:
         """C, as it will be once the pending rows are answered."""
-        return self._given(self.model.ridge * self.model.fit.inverse, self.pending)
+        return self._root @ self._root.T
 
-    def _given(self, covariance: np.ndarray, rows: Int[np.ndarray, " count"]) -> Float[np.ndarray, "feature feature"]:
-        model = self.model
-        for feature, remainder in zip(*model.basis(model.inputs(self.learner.data, rows)), strict=True):
-            covariance = _conditioned(covariance, feature, model.ridge + remainder)[0]
-        return covariance
+    def _given(self, root: Root, rows: Int[np.ndarray, " count"]) -> Root:
+        features, remainder = self.model.basis(self.learner.inputs(self.learner.data, rows))
+        for feature in features / np.sqrt(self.model.ridge + remainder)[:, None]:
+            root, _ = condition(root, feature)
+        return root
 
     def best(self, scores: Float[np.ndarray, " row"], count: int) -> Int[np.ndarray, " count"]:
         """The free rows of highest score."""
         return self.rows[self.free][np.argsort(-scores[self.free], kind="stable")[:count]]
 
     def by_score(self, score: Callable[[np.ndarray, np.ndarray], np.ndarray], count: int) -> Int[np.ndarray, " count"]:
-        """Rows picked in turn by `score(variance, C)`, with each row's variance as a share of `prior_variance`."""
-        (features, remainder), covariance, free, picks = self._described, self.covariance, self.free.copy(), []
-        variance = np.vecdot(features @ covariance, features) + remainder
+        """Rows picked in turn by `score(variance, root of C)`, with variances as shares of `prior_variance`."""
+        features, remainder = self._described
+        root = self._root
+        free = self.free.copy()
+        variance = np.square(features @ root).sum(1) + remainder
+        picks = []
         for _ in range(count):
-            pick = np.argmax(np.where(free, score(variance.clip(0) / self.prior_variance, covariance), -np.inf))
-            covariance, pull = _conditioned(covariance, features[pick], self.model.ridge + remainder[pick])
-            variance, free[pick] = variance - (features @ pull) ** 2, False
+            pick = np.argmax(np.where(free, score(variance.clip(0) / self.prior_variance, root), -np.inf))
+            root, lost = condition(root, features[pick] / np.sqrt(self.model.ridge + remainder[pick]))
+            variance = variance - (features @ lost) ** 2
+            free[pick] = False
             picks.append(pick)
         return self.rows[picks]
 

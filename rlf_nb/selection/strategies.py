@@ -6,7 +6,7 @@
 __all__ = ['Picks', 'Strategy', 'STRATEGIES', 'DEFAULT_STRATEGY', 'uniform', 'uncertainty', 'relevance', 'sure', 'reach',
            'exact_gain', 'rllf_guided', 'idrl', 'optimistic']
 
-# %% ../../nbs/selection/strategies.ipynb #11075dfa
+# %% ../../nbs/selection/strategies.ipynb #f81800df
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from ..rewards.model import RewardModel, draw_weights
+from .design import sure_score
 from .planner import plan
 from .rounds import Round
 from .successor import reach_measure, reachability, successor_operator, top_targets
@@ -34,7 +35,7 @@ def uncertainty(round: Round, count: int) -> Picks:
     """The rows that the reward model is least sure of."""
     return round.by_score(lambda variance, _: variance, count)
 
-# %% ../../nbs/selection/strategies.ipynb #932df5ef
+# %% ../../nbs/selection/strategies.ipynb #03f9d6f5
 _TARGETS, _MIXTURE = 32, 0.1
 
 
@@ -51,7 +52,7 @@ def relevance(round: Round) -> Float[np.ndarray, " row"]:
 def sure(round: Round, count: int) -> Picks:
     """The paper's score, eq. 11."""
     rho = relevance(round)
-    return round.by_score(lambda variance, _: rho * variance / (1 + variance), count)
+    return round.by_score(lambda variance, _: sure_score(rho, variance), count)
 
 
 def reach(round: Round, count: int) -> Picks:
@@ -63,7 +64,7 @@ def exact_gain(round: Round, count: int) -> Picks:
     """The gain of eq. 8, against SURE's measure."""
     return round.by_gain(relevance(round), count)
 
-# %% ../../nbs/selection/strategies.ipynb #9e2c19fd
+# %% ../../nbs/selection/strategies.ipynb #ac4b3e50
 def rllf_guided(round: Round, count: int) -> Picks:
     """Likely predecessors of the row of highest value."""
     graph, target = round.graph, np.argmax(round.plan().action_values)
@@ -80,9 +81,9 @@ def idrl(round: Round, count: int) -> Picks:
     returns = [round.graph.occupancy(plan(round.graph, rewards).policy) @ features for rewards in draws]
     gaps = np.array([one - other for one, other in combinations(returns, 2)])
 
-    def information(variance: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-        gap = gaps[np.vecdot(gaps @ covariance, gaps).argmax()]
-        return (features @ (covariance @ gap)) ** 2 / (variance * round.prior_variance + model.ridge)
+    def information(variance: np.ndarray, root: np.ndarray) -> np.ndarray:
+        gap = gaps[np.square(gaps @ root).sum(1).argmax()]
+        return (features @ (root @ (gap @ root))) ** 2 / (variance * round.prior_variance + model.ridge)
 
     return round.by_score(information, count)
 
