@@ -20,7 +20,7 @@ from numpy.random import Generator
 from ..data.layout import Layout
 from ..data.transitions import Transitions
 
-# %% ../../nbs/experiments/suite_tasks.ipynb #d00d6dd7
+# %% ../../nbs/experiments/suite_tasks.ipynb #c55a4b6b
 Rows = Float[np.ndarray, "episode column"]
 Actions = Shaped[np.ndarray, "episode ..."]
 Outcome = tuple[Rows, Float[np.ndarray, " episode"]]
@@ -60,6 +60,10 @@ class Task(ABC):
     def ended(self, state: Rows) -> Bool[np.ndarray, " episode"]:
         """Which of the states that a step has led to are terminal."""
         return np.full(len(state), self.horizon == 1)
+
+    def propensities(self, data: Transitions) -> Float[np.ndarray, " row"] | None:
+        """The chance that the behaviour gave each logged action, if it wrote that down."""
+        return None
 
 # %% ../../nbs/experiments/suite_tasks.ipynb #ed827e1b
 class _Step(NamedTuple):
@@ -123,10 +127,10 @@ def record(task: Task, rng: Generator) -> Transitions:
         observation_names=task.columns,
     )
 
-# %% ../../nbs/experiments/suite_tasks.ipynb #282dfd49
+# %% ../../nbs/experiments/suite_tasks.ipynb #4d720ec7
 @dataclass(frozen=True, eq=False)
 class SuiteLog:
-    """A log and the truth behind it. A method is given `data`, without its rewards, and nothing else."""
+    """A log and the truth behind it. A method is given only `data`, without its rewards, and `propensities`."""
 
     task: Task
     seed: int = 0
@@ -138,6 +142,11 @@ class SuiteLog:
     def data(self) -> Transitions:
         """The log, with its true rewards."""
         return record(self.task, self._rng(0))
+
+    @property
+    def propensities(self) -> Float[np.ndarray, " row"] | None:
+        """The chance of each logged action, or None where the log does not hold it."""
+        return self.task.propensities(self.data)
 
     @property
     def behaviour(self) -> Controller:

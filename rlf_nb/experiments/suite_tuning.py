@@ -239,12 +239,12 @@ class Inventory(Task):
         stock, arriving, weekday = rows[:, :3].round().astype(int).T
         return 10 * _inventory_plan()[stock.clip(0, 60), arriving.clip(0, 40) // 10, weekday % 7]
 
-# %% ../../nbs/experiments/suite_tuning.ipynb #e6a38a79
+# %% ../../nbs/experiments/suite_tuning.ipynb #112d2811
 @cache
 def _inventory_plan() -> Int[np.ndarray, "stock arriving weekday"]:
     task = Inventory()
     orders = np.array(task.actions)
-    stock, arriving, order, demand = np.ix_(range(61), orders, orders, range(45))
+    stock, arriving, order, demand = np.ix_(np.arange(61), orders, orders, np.arange(45))
     left, _, reward = task._day(stock, arriving, order, demand)
     chances = poisson.pmf(demand.reshape(-1, 1), task.demand)
     moves = np.einsum("sadn,dw->wsan", left[:, :, 0, :, None] == np.arange(61), chances)
