@@ -266,6 +266,12 @@ def test_both_margins_are_known_by_the_same_words(tmp_path, word):
         assert read_matrix(path).values.tolist() == [1, 2, 4, 5]
 
 
+def test_a_target_that_is_called_mean_is_kept(tmp_path):
+    (path := tmp_path / "moods.csv").write_text("id,calm,cross,mean\nx,1,2,7\ny,4,5,0\n")
+    with pytest.warns(UserWarning, match="'mean' is kept as data"):
+        assert read_matrix(path).values.tolist() == [1, 2, 7, 4, 5, 0]
+
+
 def test_a_sheet_is_not_ignored_in_silence(tmp_path):
     (path := tmp_path / "plain.csv").write_text("id,a,b\nx,1,2\ny,4,5\n")
     with pytest.warns(UserWarning, match="`sheet` is ignored"):

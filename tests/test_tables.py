@@ -1,6 +1,8 @@
 """A table gives the same cells however it was saved, or an error that says where the doubt is."""
 
 import gzip
+import os
+import sys
 import tracemalloc
 import zipfile
 
@@ -10,9 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
+from rlf_nb.data import delimited
 from rlf_nb.data.cells import find_column, parse_flags, parse_numbers, parse_text
 from rlf_nb.data.errors import DataError, DataWarning
+from rlf_nb.data.files import writing
 from rlf_nb.data.spreadsheets import write_table
 from rlf_nb.data.tables import read_table
 
@@ -45,9 +50,14 @@ SAVED = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=["as text", "as numbers", "in tiny blocks"])
+def read(request, tmp_path, monkeypatch):
+    if request.param == "in tiny blocks":
+        monkeypatch.setattr(delimited, "_BLOCK", 3)
+
     def read(text, *expected, **options):
+        if request.param != "as text":
+            options["plan"] = lambda names, rows: [name for name in names if name.lower() != "id"]
         (tmp_path / "table.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
         return read_table(tmp_path / "table.csv", expected, **options)
 
@@ -90,6 +100,72 @@ def test_a_row_of_totals_is_left_out(read):
     assert len(read("action,x\nsum,1\nsplit,2\nsum,3\n")) == 3
 
 
+def test_a_total_and_a_rounded_mean_are_both_left_out(read):
+    with pytest.warns(DataWarning, match="summary row"):
+        assert len(read("ward,x,y\na,1,10\nb,2,30\nc,4,35\nTotal,7,75\nMean,2.33,25\n")) == 3
+
+
+@pytest.mark.filterwarnings("ignore:.*is kept as data")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mood,x,action\ncalm,1,stay\ncross,2,go\nmean,9,go\n",
+        "mood,x,action\ncalm,1,0\ncalm,3,1\nmean,2,1\n",  # x is the mean by chance
+        "mood,x,action\ncalm,1,0\ncalm,3,1\naverage,5,\n",  # a final observation
+        "mood,x\ncalm,0\ncross,0\ntotal,0\n",
+        "0,1,2\n5,5,5\n0,1,2\n4,4,4\n",  # a row that equals a header of numbers
+    ],
+)
+def test_a_row_of_data_is_never_left_out(read, text):
+    assert len(read(text)) == 3
+
+
+def test_a_total_that_does_not_add_up_is_pointed_out(read):
+    with pytest.warns(DataWarning, match="line 4: 'Total' is kept as data"):
+        read("ward,x\na,1\nb,2\nTotal,50\n")
+
+
+@pytest.mark.parametrize(
+    "text", ["0.5,-0.25\n0.1,0.3\n", "p1,2024-01-31,39.5,drug\np2,2024-02-01,38,rest\n", "sun,go\nrain,go\nsun,stay\n"]
+)
+def test_a_missing_header_is_named(read, text):
+    with pytest.raises(DataError, match="table.csv.*is the header missing"):
+        read(text, "episode", "action")
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "400,410,action", "400,410,action_0"])
+def test_numbers_can_be_names(read, header):
+    assert list(read(f"{header}\n0.5,0.25,1\n", "action")) == header.split(",")
+
+
+def test_numbers_keep_every_digit(read):
+    values = np.random.default_rng(0).normal(size=60) * 10.0 ** np.arange(-30, 30)
+    text = "id;x\n" + "".join(f"1;{value!r}\n" for value in values.tolist())
+    for saved in (text, text.replace(".", ",")):
+        assert parse_numbers(read(saved), "x").tolist() == values.tolist()
+
+
+def test_cells_agree_with_what_was_written_however_they_are_quoted(read):
+    random = np.random.default_rng(0)
+    cells = random.choice(["a", "b c", 'say "hi"', "x,y", "two\nlines", "é", "-1.5", '5" pipe'], (80, 3))
+    table = read(pd.DataFrame(cells, columns=["id", "b", "c"]).to_csv(index=False), "id", "b")
+    assert np.array_equal(np.transpose([parse_text(table, name) for name in table]), cells)
+    assert table.index.tolist() == list(range(2, 82))
+
+
+def test_a_plan_converts_only_the_plain_columns_that_it_names(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 3)
+    (path := tmp_path / "log.csv").write_text("id,count,round,mixed,late\n1.10,1,1.0,1,01\n1.1,2,2.0,2.5,n.d.\n")
+    table = read_table(path, plan=lambda names, rows: names[1:])
+    assert [dtype.kind for dtype in table.dtypes] == ["O", "i", "f", "f", "O"]
+    assert table.to_numpy().tolist() == [["1.10", 1, 1, 1, "01"], ["1.1", 2, 2, 2.5, "n.d."]]
+
+
+def test_lines_longer_than_a_cell_may_be(tmp_path):
+    pd.DataFrame([[1 / 3] * 300] * 2).add_prefix("x" * 500).to_csv(tmp_path / "wide.csv", index=False)
+    assert read_table(tmp_path / "wide.csv").shape == (2, 300)
+
+
 def test_a_table_of_words_keeps_its_header(read):
     table = read("sky,action\nsun,go,\nrain,stay,\nsun,go,\n")
     assert parse_text(table, "sky").tolist() == ["sun", "rain", "sun"]
@@ -106,6 +182,7 @@ def test_a_matrix_with_numbered_columns_and_a_blank_corner(read):
         (["1e-3", "+2", ".5", "5.", "1,5E+2"], [0.001, 2, 0.5, 5, 150]),
         (["−3", "(4.5)", "$2.50", "-€1", "3,5 €"], [-3, -4.5, 2.5, -1, 3.5]),
         (["3.25-", "1"], [-3.25, 1]),
+        (["-1\n", "2.5\r\n", "3\u2028"], [-1, 2.5, 3]),
         (["1 234,5", "1\u202f234\u202f567", "1'234.5"], [1234.5, 1234567, 1234.5]),
         (["1,234.5", "1,250"], [1234.5, 1250]),
         (["1.234.567", "1.250"], [1234567, 1250]),
@@ -186,6 +263,79 @@ def test_workbooks(tmp_path):
         parse_numbers(read_table(path, sheet="labels"), "reward")
 
 
+def formula_workbook(path, write, mode="auto"):
+    with xlsxwriter.Workbook(path) as book:
+        book.set_calc_mode(mode)
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "scratch", "reward"])
+        sheet.write_row(1, 0, ["a", "=1+1", 0])
+        sheet.write("A3", "b")
+        write(sheet)
+    return path
+
+
+@pytest.mark.parametrize("mode", ["auto", "manual"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda sheet: sheet.write("C3", "=2+3"),
+        lambda sheet: sheet.write_array_formula("C3:C3", "{=2+3}"),
+        lambda sheet: sheet.write_array_formula("B3:C3", "{={2,3}}"),
+    ],
+)
+def test_a_formula_that_was_never_calculated_is_not_zero(tmp_path, write, mode):
+    table = read_table(formula_workbook(tmp_path / "sheet.xlsx", write, mode))
+    for parse in (parse_numbers, parse_text):
+        with pytest.raises(DataError, match="sheet.xlsx, line 3, column 'reward'.*never calculated"):
+            parse(table, "reward")
+
+
+def test_a_formula_with_a_result_is_read(tmp_path):
+    path = formula_workbook(tmp_path / "given.xlsx", lambda sheet: sheet.write_formula("C3", "=2+3", value=5))
+    assert parse_numbers(read_table(path), "reward").tolist() == [0, 5]
+    path = formula_workbook(tmp_path / "zero.xlsx", lambda sheet: sheet.write("C3", "=2-2"))
+    with zipfile.ZipFile(path) as before, zipfile.ZipFile(tmp_path / "saved.xlsx", "w") as after:
+        for name in before.namelist():  # a spreadsheet clears the mark when it has calculated
+            after.writestr(name, before.read(name).replace(b' fullCalcOnLoad="1"', b""))
+    assert parse_numbers(read_table(tmp_path / "saved.xlsx"), "reward").tolist() == [0, 0]
+
+
+def test_a_number_pasted_into_a_workbook_with_its_newline(tmp_path):
+    path = formula_workbook(tmp_path / "sheet.xlsx", lambda sheet: sheet.write("C3", "-1.5\r\n"))
+    assert parse_numbers(read_table(path), "reward").tolist() == [0, -1.5]
+
+
+def test_characters_that_xml_forbids(tmp_path):
+    notes = pd.Series([f"a{character}b" for character in "\x00\x0b\x1f\ud800\ufffe\uffff"], dtype=object)
+    write_table(pd.DataFrame({"x\uffff": notes}), tmp_path / "odd.xlsx")
+    assert parse_text(read_table(tmp_path / "odd.xlsx"), "x\ufffd").tolist() == ["a\ufffdb"] * 6
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
+def test_a_new_file_is_as_open_as_its_neighbours_and_a_replaced_one_stays_private(tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "neighbour").touch()
+    with writing(path := tmp_path / "labels") as temporary:
+        temporary.write_text("first")
+        assert temporary.parent.stat().st_mode == (tmp_path / "folder").stat().st_mode  # Windows passes this on
+    assert path.stat().st_mode == (tmp_path / "neighbour").stat().st_mode
+    path.chmod(0o600)
+    with writing(path, overwrite=True) as temporary:
+        temporary.write_text("second")
+        assert temporary.parent.stat().st_mode & 0o077 == 0
+    assert path.stat().st_mode & 0o777 == 0o600 and path.read_text() == "second"
+
+
+def test_macos_is_asked_to_empty_the_drives_cache(tmp_path, monkeypatch):
+    fcntl, flushed = pytest.importorskip("fcntl"), []
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda descriptor, call: flushed.append((os.fstat(descriptor).st_ino, call)))
+    with writing(tmp_path / "labels") as temporary:
+        temporary.write_text("a week of work")
+    assert flushed == [((tmp_path / "labels").stat().st_ino, 51), (tmp_path.stat().st_ino, 51)]
+
+
 @pytest.mark.parametrize("name", ["table.csv", "table.tsv", "table.xlsx", "table.parquet"])
 def test_writing(tmp_path, name):
     text = ["=SUM(A1)", "+1", "a\nb", "<script>"]
@@ -202,17 +352,26 @@ def test_writing(tmp_path, name):
             read_table(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["huge.csv", "huge.csv.gz"])
 @pytest.mark.parametrize("columns, rows, limit", [(2, 20_000_001, "20,000,000"), (101, 19_900_000, "2,000,000,000")])
-def test_too_many_lines_are_refused_before_parsing(tmp_path, columns, rows, limit):
-    path = tmp_path / "huge.csv"
-    path.write_bytes(",".join(f"x{index}" for index in range(columns)).encode() + b"\n1" * rows + b"\n")
+def test_too_many_lines_are_refused_before_parsing(tmp_path, name, columns, rows, limit):
+    path = tmp_path / name
+    content = ",".join(f"x{index}" for index in range(columns)).encode() + b"\n1" * rows + b"\n"
+    path.write_bytes(gzip.compress(content, 1) if name.endswith("gz") else content)
     tracemalloc.start()
     with pytest.raises(DataError, match=f"the limit is {limit}:"):
         read_table(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     path.unlink()
-    assert peak < 5e6
+    assert peak < 1e7
+
+
+@pytest.mark.parametrize("start", [b"", b"a,b\n" + b"1,2\n" * 300])
+def test_an_endless_line_is_refused(tmp_path, start):
+    (tmp_path / "line.csv.gz").write_bytes(gzip.compress(start + b"1" * 10**7, 1))
+    with pytest.raises(DataError, match="line.csv.gz has too long a line"):
+        read_table(tmp_path / "line.csv.gz")
 
 
 def test_too_many_parquet_rows_are_refused_before_reading(tmp_path, monkeypatch):

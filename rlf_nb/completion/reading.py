@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Observations', 'read_matrix', 'read_features', 'read_pairs']
 
-# %% ../../nbs/completion/reading.ipynb #697b8083
+# %% ../../nbs/completion/reading.ipynb #71135e33
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,17 +17,11 @@ import pandas as pd
 from jaxtyping import Float
 from numpy import ndarray
 
-from rlf_nb.data.cells import (
-    checked_numbers,
-    find_column,
-    parse_numbers,
-    parse_text,
-    read_numbers,
-    refuse_cells,
-    source_name,
-)
+from ..data import cells
 from ..data.errors import DataError, listing, spelling, warn
-from ..data.tables import UNNAMED, is_summary, read_table, warn_of_unused
+from ..data.headers import UNNAMED, counts_up
+from ..data.summaries import is_summary_word, summarises, warn_of_kept
+from ..data.tables import read_table, warn_of_unused
 
 # %% ../../nbs/completion/reading.ipynb #600dece1
 class Observations(NamedTuple):
@@ -36,46 +31,48 @@ class Observations(NamedTuple):
     rows: pd.Categorical
     columns: pd.Categorical
 
-# %% ../../nbs/completion/reading.ipynb #f6dba0f5
+# %% ../../nbs/completion/reading.ipynb #2d000978
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
+_IF_MISSING = "means 'not measured', give it as `missing` (--missing)"
 
 
-def _is_text(reading: tuple[ndarray, ...]) -> bool:
+def _reading(table: pd.DataFrame, column: str, missing: Sequence[str] = ()) -> cells.Reading:
+    """A column as numbers, with the cells that say one of `missing`, as a word or as a number, taken for empty."""
+    reading = cells.read_numbers(table, column)
+    if not missing:
+        return reading
+    absent = pd.Series(cells.parse_text(table, column)).map(spelling).isin(map(spelling, missing)).to_numpy()
+    absent = absent | np.isin(reading.values, np.asarray(pd.to_numeric(list(missing), errors="coerce")))
+    return cells.Reading(np.where(absent, np.nan, reading.values), reading.unread & ~absent, reading.doubtful & ~absent)
+
+
+def _numbers(table: pd.DataFrame, column: str, missing: Sequence[str]) -> ndarray:
+    return cells.checked_numbers(table, column, _reading(table, column, missing), f"; if it {_IF_MISSING}")
+
+
+def _is_text(table: pd.DataFrame, column: str, missing: Sequence[str] = ()) -> bool:
     """Whether most filled cells are not numbers. A column with a few stray words is still one of numbers."""
-    values, unread, doubtful = reading
+    cells.refuse_formulas(table, column)
+    values, unread, doubtful = _reading(table, column, missing)
     return unread.sum() > np.sum(~np.isnan(values) | doubtful)
 
 
-def _counts_up(cells: Any) -> bool:
-    return any(list(cells) == [str(first + k) for k in range(len(cells))] for first in (0, 1))
+def _is_index(table: pd.DataFrame, column: str) -> bool:
+    """Whether the column is the line numbers that pandas and R write."""
+    return column.startswith(UNNAMED) and all(name.isdigit() for name in cells.parse_text(table, column))
 
 
 def _names(table: pd.DataFrame, column: str) -> ndarray:
     """The column's text, with any run of white space as one blank, as in a header."""
-    codes, written = pd.factorize(parse_text(table, column))
-    names = np.array([" ".join(name.split()) for name in written], object)[codes]
-    refuse_cells(table, column, names == "", "is where a name is needed")
-    distinct = pd.unique(names)
-    spellings = Counter(map(spelling, distinct))
-    if alike := [name for name in distinct if spellings[spelling(name)] > 1]:
-        warn(f"{source_name(table)}: {listing(alike, 6)} differ only in case or Unicode form, and are kept apart")
-    return names
+    codes, written = pd.factorize(cells.parse_text(table, column))
+    names = np.array([" ".join(name.split()) for name in written], object)
+    cells.refuse_cells(table, column, (names == "")[codes], "is where a name is needed")
+    spellings = Counter(map(spelling, set(names)))
+    if alike := [name for name in pd.unique(names) if spellings[spelling(name)] > 1]:
+        warn(f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case or Unicode form, and are kept apart")
+    return names[codes]
 
-
-def _numbers(table: pd.DataFrame, column: str, reading: tuple[ndarray, ...]) -> ndarray:
-    return checked_numbers(table, column, reading, "; if it means 'not measured', give it as `missing` (--missing)")
-
-
-def _without(table: pd.DataFrame, column: str, missing: Sequence[str]) -> tuple[ndarray, ...]:
-    """A column's reading, with the cells that say one of `missing`, as a word or as a number, taken for empty."""
-    values, unread, doubtful = read_numbers(table, column)
-    if not missing:
-        return values, unread, doubtful
-    absent = pd.Series(parse_text(table, column)).map(spelling).isin([spelling(word) for word in missing]).to_numpy()
-    absent = absent | np.isin(values, np.asarray(pd.to_numeric(list(missing), errors="coerce")))
-    return np.where(absent, np.nan, values), unread & ~absent, doubtful & ~absent
-
-# %% ../../nbs/completion/reading.ipynb #feb839c1
+# %% ../../nbs/completion/reading.ipynb #64900da4
 def _sorted(names: ndarray) -> pd.Categorical:
     order = pd.Series(sorted(set(names)))
     numbers = pd.Series(pd.to_numeric(order, errors="coerce"))
@@ -83,90 +80,95 @@ def _sorted(names: ndarray) -> pd.Categorical:
 
 
 def _read_long(table: pd.DataFrame, roles: Sequence[str], missing: Sequence[str]) -> Observations:
-    rows, columns, values = (find_column(table, name) for name in roles)
+    rows, columns, values = (cells.find_column(table, name) for name in roles)
     if len({rows, columns, values}) < 3:
         raise DataError(f"`rows`, `columns` and `values` must be three different columns, not {listing(roles)}")
-    numbers = _numbers(table, values, _without(table, values, missing))
-    return Observations(numbers, _sorted(_names(table, rows)), _sorted(_names(table, columns)))
+    return Observations(_numbers(table, values, missing), _sorted(_names(table, rows)), _sorted(_names(table, columns)))
 
-# %% ../../nbs/completion/reading.ipynb #a45dad94
+# %% ../../nbs/completion/reading.ipynb #992d6a7c
 def _column_of_names(table: pd.DataFrame) -> str:
     """The first column, unless its fractions or holes show it to be a measurement and just one other holds text."""
-    first, reading = table.columns[0], read_numbers(table, table.columns[0])
-    if _is_text(reading) or np.isnan(reading[0]).all() or (reading[0] % 1 == 0).all():
+    first = table.columns[0]
+    values = _reading(table, first).values
+    if _is_text(table, first) or np.isnan(values).all() or (values % 1 == 0).all():
         return first
-    text = [name for name in table.columns if _is_text(read_numbers(table, name))]
+    text = [name for name in table.columns if _is_text(table, name)]
     return text[0] if len(text) == 1 else first
 
 
-def _row_names(table: pd.DataFrame, column: str, stated: bool) -> ndarray:
-    an_index = column.startswith(UNNAMED) and all(name.isdigit() for name in parse_text(table, column))
-    if not (stated or an_index or not parse_text(table, column).any() or _is_text(read_numbers(table, column))):
+def _row_names(table: pd.DataFrame, column: str) -> ndarray:
+    """The names in a column that the user did not choose."""
+    if cells.parse_text(table, column).any() and not (_is_text(table, column) or _is_index(table, column)):
         raise DataError(
-            f"{source_name(table)}: the first column, {column!r}, holds numbers. If they name the rows, give it as "
-            f"`rows` (--rows); if they are measurements, give `row_names=False` (--no-row-names). {_IF_LONG}"
+            f"{cells.source_name(table)}: the first column, {column!r}, holds numbers. If they name the rows, "
+            f"give it as `rows` (--rows); if they are measurements, give `row_names=False` (--no-row-names). "
+            f"{_IF_LONG}"
         )
     names = _names(table, column)
     advice = f"names an earlier row too. If such lines are replicates, give this column as `rows` (--rows). {_IF_LONG}"
-    refuse_cells(table, column, pd.Series(names).duplicated().to_numpy() & (not stated), advice)
+    cells.refuse_cells(table, column, pd.Index(names).duplicated(), advice)
     return names
 
-
-def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: Sequence[str]) -> Observations:
-    source, first = source_name(table), find_column(table, rows) if rows else _column_of_names(table)
-    measured = [name for name in table.columns if name != first or not row_names]
-    if len(measured) > 2 and is_summary(measured[-1]):
-        warn(f"{source}: {measured.pop()!r} is taken for a summary column, and left out")
-    readings = {name: _without(table, name, missing) for name in measured}
-    if text := [name for name in measured if _is_text(readings[name])]:
-        names_too = [first] if row_names and not rows and _is_text(read_numbers(table, first)) else []
+# %% ../../nbs/completion/reading.ipynb #cf3e689e
+def _refuse_text(table: pd.DataFrame, measured: list[str], guessed: list[str], missing: Sequence[str]) -> None:
+    if text := [name for name in measured if _is_text(table, name, missing)]:
+        example = table[text[0]][_reading(table, text[0], missing).unread].iloc[0]
+        text = [name for name in guessed if _is_text(table, name)] + text
         raise DataError(
-            f"{source} has text in the columns {listing(names_too + text)}, such as "
-            f"{str(table[text[0]].iloc[np.argmax(readings[text[0]][1])])[:40]!r}. One column may name the rows: `skip` "
-            f"(--skip) the rest, and any others that are not measurements. If a word means 'not measured', give it as "
-            f"`missing` (--missing). {_IF_LONG}"
+            f"{cells.source_name(table)} has text in the columns {listing(text)}, such as {str(example)[:40]!r}. "
+            "One column may name the rows: `skip` (--skip) the rest, and any others that are not measurements. "
+            f"If a word {_IF_MISSING}. {_IF_LONG}"
         )
-    names = _row_names(table, first, bool(rows)) if row_names else np.arange(1, len(table) + 1).astype(str)
-    _check_header(source, measured, row_names)
-    values = np.column_stack([_numbers(table, name, readings[name]) for name in measured])
-    (codes, distinct), (lines, columns) = pd.factorize(names), np.nonzero(~np.isnan(values))
-    labelled = pd.Categorical.from_codes
-    return Observations(values[lines, columns], labelled(codes[lines], distinct), labelled(columns, pd.Index(measured)))
 
-# %% ../../nbs/completion/reading.ipynb #01bbc1b7
-def _check_header(source: str, measured: list[str], row_names: bool) -> None:
+
+def _measurements(table: pd.DataFrame, measured: list[str], missing: Sequence[str]) -> pd.DataFrame:
+    """The columns as numbers, without a last one that sums up the others."""
+    source = cells.source_name(table)
     if not measured:
         raise DataError(f"{source} has no column of measurements beside the rows' names")
-    if unnamed := [
-        int(name.removeprefix(UNNAMED)) + 1
-        for name in measured
-        if name.removeprefix(UNNAMED).isdigit() and name.startswith(UNNAMED)
-    ]:
-        raise DataError(f"{source}: column {unnamed[0]} has no name. The first line must name every column")
-    if (
-        not row_names
-        and not _counts_up(measured)
-        and not _is_text(read_numbers(pd.DataFrame({"header": measured}), "header"))
-    ):
-        raise DataError(f"{source}: the first line holds numbers, like the others. Add a line that names the columns")
+    for name in measured:
+        if unnamed := re.fullmatch(rf"{UNNAMED}(\d+)", name):
+            raise DataError(
+                f"{source}: column {int(unnamed[1]) + 1} has no name. The first line must name every column"
+            )
+    matrix = np.array([_numbers(table, name, missing) for name in measured])
+    if len(measured) > 2 and is_summary_word(measured[-1]):
+        if summarises(measured[-1], matrix[-1], matrix[:-1]):
+            warn(f"{source}: {measured[-1]!r} is taken for a summary column, and left out")
+            return pd.DataFrame(matrix[:-1].T, columns=pd.Index(measured[:-1]))
+        warn_of_kept(source, measured[-1])
+    return pd.DataFrame(matrix.T, columns=pd.Index(measured))
+
+# %% ../../nbs/completion/reading.ipynb #acbf5944
+def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: Sequence[str]) -> Observations:
+    first = cells.find_column(table, rows) if rows else _column_of_names(table)
+    measured = [name for name in table.columns if name != first or not row_names]
+    _refuse_text(table, measured, [first] if row_names and not rows else [], missing)
+    if row_names:
+        names = _names(table, first) if rows else _row_names(table, first)
+    elif counts_up(measured) or _is_text(pd.DataFrame({"header": measured}), "header"):
+        names = np.arange(1, len(table) + 1).astype(str)
+    else:
+        raise DataError(f"{cells.source_name(table)}: the header holds numbers. Add a line that names the columns")
+    matrix = _measurements(table, measured, missing)
+    codes, distinct = pd.factorize(names)
+    lines, columns = np.nonzero(matrix.notna())
+    labelled = pd.Categorical.from_codes
+    return Observations(
+        matrix.to_numpy()[lines, columns], labelled(codes[lines], distinct), labelled(columns, matrix.columns)
+    )
 
 
-def _trimmed(table: pd.DataFrame, skip: Sequence[str], rows: str | None) -> pd.DataFrame:
-    """The table without the skipped columns, or the line numbers that pandas and R write before the rows' names."""
-    table = table.drop(columns=[find_column(table, name) for name in skip])
+def _trimmed(table: pd.DataFrame, skip: Sequence[str] = (), rows: str | None = None) -> pd.DataFrame:
+    """The table without the skipped columns, or line numbers before the rows' names."""
+    table = table.drop(columns=[cells.find_column(table, name) for name in skip])
     if table.empty:
-        raise DataError(f"{source_name(table)} has no {'line below its header' if len(table) == 0 else 'column left'}")
-    first = table.columns[0]
-    spare = first.startswith(UNNAMED) and first != rows and table.shape[1] > 2
-    if (
-        spare
-        and all(name.isdigit() for name in parse_text(table, first))
-        and (rows or _is_text(read_numbers(table, table.columns[1])))
-    ):
-        return table.drop(columns=first)
-    return table
+        raise DataError(f"{cells.source_name(table)} has no {'column left' if len(table) else 'line below its header'}")
+    first, *others = table.columns
+    spare = len(others) > 1 and first != rows and _is_index(table, first) and (rows or _is_text(table, others[0]))
+    return table[others] if spare else table
 
-# %% ../../nbs/completion/reading.ipynb #802761fe
+# %% ../../nbs/completion/reading.ipynb #6f9ca140
 def read_matrix(
     path: str | os.PathLike[str],
     *,
@@ -191,34 +193,34 @@ def read_matrix(
     warn_of_unused(path, sheet=reading.get("sheet"))  # an encoding may be meant for the tables of features
     table = _trimmed(read_table(path, [*roles, *skip], **reading), skip, rows)
     undecided = not roles and row_names and table.shape[1] == 3
-    if undecided and [_is_text(_without(table, name, missing)) for name in table.columns] == [True, True, False]:
+    if undecided and [_is_text(table, name, missing) for name in table.columns] == [True, True, False]:
         roles = list(table.columns)
     found = _read_long(table, roles, missing) if len(roles) == 3 else _read_wide(table, rows, row_names, missing)
     seen = ~np.isnan(found.values)
     if not seen.any():
-        raise DataError(f"{source_name(table)} holds no measurement, so there is nothing to complete it from")
+        raise DataError(f"{cells.source_name(table)} holds no measurement, so there is nothing to complete it from")
     return Observations(found.values[seen], found.rows[seen], found.columns[seen])
 
-# %% ../../nbs/completion/reading.ipynb #684b1ac6
+# %% ../../nbs/completion/reading.ipynb #8ddf3d3b
 def read_features(path: str | os.PathLike[str], **reading: Any) -> pd.DataFrame:
     """A line of numbers for each name in the first column, for `row_features=` or `column_features=`."""
-    table = _trimmed(read_table(path, **reading), (), None)
+    table = _trimmed(read_table(path, **reading))
     first, *others = table.columns
     if not others:
-        raise DataError(f"{source_name(table)} has no column of features beside the names")
+        raise DataError(f"{cells.source_name(table)} has no column of features beside the names")
     names = pd.Index(_names(table, first))
-    refuse_cells(table, first, names.duplicated(), "has features on an earlier line too")
-    return pd.DataFrame({name: parse_numbers(table, name, required=True) for name in others}, names)
+    cells.refuse_cells(table, first, names.duplicated(), "has features on an earlier line too")
+    return pd.DataFrame({name: cells.parse_numbers(table, name, required=True) for name in others}, names)
 
 
 def read_pairs(path: str | os.PathLike[str], rows: pd.Index, columns: pd.Index, **reading: Any) -> list[ndarray]:
     """The row and the column named on each line, which must be among those given."""
-    table = _trimmed(read_table(path, **reading), (), None)
+    table = _trimmed(read_table(path, **reading))
     if table.shape[1] < 2:
-        raise DataError(f"{source_name(table)} needs two columns: the rows' names, then the columns'")
+        raise DataError(f"{cells.source_name(table)} needs two columns: the rows' names, then the columns'")
     if table.columns[0] in rows and table.columns[1] in columns:
-        raise DataError(f"{source_name(table)}: the first line names an entry. Add a header above it")
+        raise DataError(f"{cells.source_name(table)}: the first line names an entry. Add a header above it")
     pairs = [_names(table, name) for name in table.columns[:2]]
     for name, asked, known, axis in zip(table.columns, pairs, (rows, columns), ("row", "column"), strict=False):
-        refuse_cells(table, name, known.get_indexer(asked) < 0, f"is not a {axis} of the matrix")
+        cells.refuse_cells(table, name, known.get_indexer(asked) < 0, f"is not a {axis} of the matrix")
     return pairs

@@ -5,14 +5,38 @@
 # %% auto #0
 __all__ = ['check_writable', 'writing', 'spare_inputs']
 
-# %% ../../nbs/data/files.ipynb #f1786194
+# %% ../../nbs/data/files.ipynb #dce8ade1
 import os
+import secrets
+import shutil
+import sys
 from collections.abc import Generator, Iterable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-# %% ../../nbs/data/files.ipynb #286676d2
+# %% ../../nbs/data/files.ipynb #ce9bc6a5
+def _flush(path: Path) -> None:
+    """Wait until a file, or a folder's list of files, is on disk."""
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+        if sys.platform == "darwin":  # where fsync stops at the drive's cache
+            import fcntl
+
+            with suppress(OSError):  # network drives offer no more than fsync
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    finally:
+        os.close(descriptor)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only a member may give a file to a group
+            os.chown(new, -1, old.stat().st_gid)
+    with suppress(PermissionError):  # some drives have no modes
+        shutil.copymode(old, new)
+
+# %% ../../nbs/data/files.ipynb #156f64c3
 def check_writable(path: str | os.PathLike[str], overwrite: bool = False) -> Path:
     """The path, if a result may be written there. Call it before long work, so that the refusal comes first."""
     path = Path(path).expanduser()
@@ -30,18 +54,28 @@ def writing(path: str | os.PathLike[str], overwrite: bool = False) -> Generator[
     """A free path with the same name, whose file or folder takes the place of `path` if the block succeeds."""
     path = check_writable(path, overwrite)
     target = path.resolve()  # write through a link, not over it
-    with TemporaryDirectory(dir=target.parent, prefix=".rlf-") as folder:
-        temporary = Path(folder, path.name)
+    folder = target.with_name(f".rlf-{secrets.token_hex(6)}")
+    # On Windows, a file that is made in a private folder, such as mkdtemp's, stays private when it is moved out.
+    folder.mkdir(0o700 if target.exists() and os.name == "posix" else 0o777)
+    try:
+        temporary = folder / path.name
         yield temporary
-        for file in filter(Path.is_file, [temporary, *temporary.rglob("*")]):
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())
         check_writable(path, overwrite)  # something may have appeared meanwhile
         if target.exists() and target.is_dir() != temporary.is_dir():
             raise FileExistsError(f"{path} is a {'folder' if target.is_dir() else 'file'}: choose another name")
+        for new in [temporary, *temporary.rglob("*")]:
+            if new.is_file():
+                _flush(new)
+            old = target / new.relative_to(temporary)
+            if old.exists() and old.is_dir() == new.is_dir():
+                _copy_permissions(old, new)
         if target.is_dir():
-            target.rename(temporary.with_name(f"{path.name}.old"))
+            target.rename(folder / f"{path.name}.old")
         temporary.replace(target)
+        with suppress(OSError):  # Windows cannot open a folder
+            _flush(target.parent)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 # %% ../../nbs/data/files.ipynb #4c38fb88
 def spare_inputs(out: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None]) -> None:
