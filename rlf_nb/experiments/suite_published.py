@@ -22,7 +22,7 @@ from ..data.transitions import Transitions
 from .suite_tasks import Actions, Controller, Outcome, Rows, SuiteLog, Task, box
 from ..tasks.sepsis import sepsis_data, sepsis_mdp, sepsis_references, sepsis_survival
 
-# %% ../../nbs/experiments/suite_published.ipynb #a12bbd3d
+# %% ../../nbs/experiments/suite_published.ipynb #40694ee3
 def _data_file(name: str) -> Path:
     folder = os.environ.get("RLF_DATA")
     if not folder or not Path(folder, name).is_file():
@@ -34,7 +34,9 @@ def _package_file(package: str, name: str) -> Path:
     try:
         return Path(str(distribution(package).locate_file(f"{package}/{name}")))
     except PackageNotFoundError:
-        raise FileNotFoundError(f"This log needs the package {package}: pip install 'rlf_nb[suite]'.") from None
+        raise FileNotFoundError(
+            f"This log needs the package {package}: install rlf_nb with its `suite` extra."
+        ) from None
 
 # %% ../../nbs/experiments/suite_published.ipynb #52babc85
 class DMSD(Task):
