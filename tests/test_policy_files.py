@@ -19,22 +19,22 @@ def matching():
     return rlf.Transitions(spots, actions, spots, 1.0 * (actions == (spots[:, 0] > 0)), np.ones(200, bool))
 
 
-def train_until(stretches, path, monkeypatch):
-    calls = iter(range(stretches))
+def train_until(blocks, path, monkeypatch):
+    calls, block = iter(range(blocks)), training._block
 
     def interrupted(*arguments):
         if next(calls, None) is None:
             raise KeyboardInterrupt
-        return training.stretch(*arguments)
+        return block(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("rlf_nb.offline.iql.stretch", interrupted)
+        patch.setattr(training, "_block", interrupted)
         rlf.train_iql(matching(), checkpoint=path, **SETTINGS)
 
 
-@pytest.mark.parametrize("stretches", [2, 7], ids=["in the critic", "in the actor"])
-def test_an_interrupted_run_ends_where_an_unbroken_one_does(stretches, tmp_path, monkeypatch):
-    train_until(stretches, tmp_path / "run", monkeypatch)
+@pytest.mark.parametrize("blocks", [2, 7], ids=["in the critic", "in the actor"])
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(blocks, tmp_path, monkeypatch):
+    train_until(blocks, tmp_path / "run", monkeypatch)
     resumed, whole = (rlf.train_iql(matching(), checkpoint=path, **SETTINGS) for path in (tmp_path / "run", None))
     for ours, theirs in zip(resumed.network.weights, whole.network.weights, strict=True):
         np.testing.assert_array_equal(ours, theirs)

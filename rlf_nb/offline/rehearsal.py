@@ -5,17 +5,20 @@
 # %% auto #0
 __all__ = ['Motion', 'linear_motion', 'rehearse']
 
-# %% ../../nbs/offline/rehearsal.ipynb #8eeaddca
+# %% ../../nbs/offline/rehearsal.ipynb #04491239
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from ..data.transitions import Transitions
-from .n_step import Moves, unit_actions
-from ..representation.time_scale import TimeScale, even_rows
+from .n_step import Batch
+from .problem import Problem
+from ..representation.actions import ActionCoding
+from ..representation.representation import even_rows
+from ..representation.time_scale import TimeScale
 
-# %% ../../nbs/offline/rehearsal.ipynb #0d641fdf
+# %% ../../nbs/offline/rehearsal.ipynb #5ccc4a99
 _MOST_COLUMNS = 8
 
 
@@ -26,7 +29,7 @@ class Motion(NamedTuple):
     matrix: Float[np.ndarray, "live+act+1 live"]  # from (x, a, 1) to the change in x
 
 
-def _travel(observations: np.ndarray, data: Transitions, time_scale: TimeScale) -> Float[np.ndarray, "row obs"]:
+def _travel(observations: np.ndarray, time_scale: TimeScale) -> Float[np.ndarray, "row obs"]:
     return time_scale.representation(observations).astype(float) * time_scale.per_step
 
 
@@ -36,12 +39,12 @@ def linear_motion(data: Transitions, time_scale: TimeScale) -> Motion | None:
         return None
     rows = even_rows(len(data), 50_000)
     before, after = (
-        _travel(data.observations[rows], data, time_scale),
-        _travel(data.next_observations[rows], data, time_scale),
+        _travel(data.observations[rows], time_scale),
+        _travel(data.next_observations[rows], time_scale),
     )
 
     def fit(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        inputs = np.c_[before[:, columns], unit_actions(data, rows), np.ones(len(rows))]
+        inputs = np.c_[before[:, columns], ActionCoding.fit(data).encode(data.actions[rows]), np.ones(len(rows))]
         matrix = np.linalg.lstsq(inputs, (after - before)[:, columns])[0]
         return matrix, ((after - before)[:, columns] - inputs @ matrix).var(0)
 
@@ -51,7 +54,7 @@ def linear_motion(data: Transitions, time_scale: TimeScale) -> Motion | None:
     matrix, unexplained = fit(live)
     return Motion(live, matrix) if (unexplained < 0.1).all() else None
 
-# %% ../../nbs/offline/rehearsal.ipynb #73fd5167
+# %% ../../nbs/offline/rehearsal.ipynb #3170b00e
 _RADIUS, _FREE, _FINE, _JOLT, _EVEN = 0.6, 0.5, 0.5, 0.5, 0.7
 
 
@@ -63,14 +66,13 @@ def _boxes(points: Float[np.ndarray, "row live"], width: float) -> tuple[Int[np.
     )[1:]
 
 
-def rehearse(
-    data: Transitions, time_scale: TimeScale, jump: int, discount: float, count: int, rng: np.random.Generator
-) -> Moves | None:
-    """`count` imagined moves, or None if the log does not suit them."""
+def rehearse(problem: Problem, count: int, rng: np.random.Generator) -> Batch | None:
+    """`count` imagined transitions, or None if the log does not suit them."""
+    data, time_scale, jump, discount = problem.data, problem.time_scale, problem.jump, problem.discount
     if jump < 2 or (motion := linear_motion(data, time_scale)) is None:
         return None
     rows, live = even_rows(len(data), 400_000), motion.live
-    points, rewards = _travel(data.next_observations[rows], data, time_scale)[:, live], data.rewards[rows]
+    points, rewards = _travel(data.next_observations[rows], time_scale)[:, live], data.rewards[rows]
     marks, box, _ = _boxes(points, _FINE * jump)
     if np.mean((rewards - rewards[marks][box]) ** 2) > 0.5 * rewards.var():
         return None
@@ -82,7 +84,7 @@ def rehearse(
     low, high = points.min(0) - margin, points.max(0) + margin
     jolts = _JOLT * jump * np.where((rng.random((count, 1)) < 0.25) & (time_scale.slowness[live] > 4 * jump), 3, 1)
     starts = (starts + rng.normal(size=starts.shape) * np.minimum(jolts, time_scale.slowness[live])).clip(low, high)
-    logged = unit_actions(data, rows)
+    logged = ActionCoding.fit(data).encode(data.actions[rows])
     middle, reach = (logged.max(0) + logged.min(0)) / 2, np.ptp(logged, axis=0) / 2
     actions = middle + reach * rng.uniform(-1.3, 1.3, (count, len(reach))).clip(-1, 1)
     ends, push = starts, np.c_[actions, np.ones(count)] @ motion.matrix[live.sum() :]
@@ -97,15 +99,11 @@ def rehearse(
     excess = np.clip(distance / (_FREE * jump) - 1, 0, 8)
     reward = reward - np.minimum(excess, (1 + excess) / 2) * (reward - rewards.min()) - 0.5 * excess * rewards.std()
 
-    def observations(points: np.ndarray) -> np.ndarray:
-        seen = data.observations[rng.integers(len(data), size=count)]
-        seen[:, live] = (
-            points / time_scale.per_step[live] * time_scale.representation.scale[live]
-            + time_scale.representation.shift[live]
-        )
+    def columns(points: np.ndarray) -> np.ndarray:
+        seen = time_scale.representation(data.observations[rng.integers(len(data), size=count)])
+        seen[:, live] = points / time_scale.per_step[live]
         return seen
 
-    total, carry = reward * np.sum(discount ** np.arange(jump)), np.full(count, discount**jump)
-    return Moves(
-        observations(starts), *(part.astype(np.float32) for part in (actions, total, carry)), observations(ends)
-    )
+    total = (reward * np.sum(discount ** np.arange(jump))).astype(np.float32)
+    discounts = np.full(count, discount**jump, np.float32)
+    return Batch(columns(starts), actions.astype(np.float32), total, discounts, columns(ends), problem.encoder)
