@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['MAX_LINE', 'Plan', 'check_cells', 'read_delimited']
 
-# %% ../../nbs/data/delimited.ipynb #9af5216f
+# %% ../../nbs/data/delimited.ipynb #d644daff
 import csv
 import gzip
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from array import array
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -26,7 +27,7 @@ from .checks import MAX_NUMBERS, MAX_ROWS
 from .errors import DataError
 from .headers import HEAD, filled, find_header, header_names
 
-# %% ../../nbs/data/delimited.ipynb #88206621
+# %% ../../nbs/data/delimited.ipynb #9ef4b3a7
 MAX_LINE = 4_000_000  # characters
 
 
@@ -54,7 +55,7 @@ def _sniff(stream: TextIO, expected: Collection[str]) -> tuple[str, list[list[st
             rows.extend(csv.reader(head, delimiter=delimiter, skipinitialspace=True))
     headers = {delimiter: find_header(rows, expected) for delimiter, rows in samples.items()}
     best = max(headers, key=lambda delimiter: (headers[delimiter].hits, headers[delimiter].fit))
-    if not any(filled(row) for row in samples[best]) or not re.search(r"[^\s;,|]", "".join(head)):
+    if headers[best].hits < 0 or not re.search(r"[^\s;,|\"]", "".join(head)):
         raise DataError(f"{stream.name} is empty")
     return best, samples[best], headers[best].position
 
@@ -75,31 +76,80 @@ def _count_rows(path: Path, header: int, width: int) -> int:
             check_cells(path, rows, rows * width)
     return max(rows, 0)
 
-# %% ../../nbs/data/delimited.ipynb #595883d6
-_BLOCK = 1 << 21  # characters
-_END = "\ue000"  # put after the text, this starts a row of its own unless a quote is still open
+# %% ../../nbs/data/delimited.ipynb #12ea76ea
+Plan = Callable[[list[str], int], Collection[str]]
+_STRING = pa.large_string()
 
 
-def _split_regular(text: str, delimiter: str, width: int) -> list[Any] | None:
-    """The columns of text, or None if the block is not regular."""
-    if '"' in text and ' "' in text:
+class _Column:
+    """A column's blocks: as numbers, given a decimal mark and for as long as they are plain, or else as text."""
+
+    def __init__(self, mark: str | None) -> None:
+        self.mark = mark
+        self.numbers = array("d")  # it grows in place, where joining blocks would double the memory
+        self.integers = True
+        self.text: list[Any] = []
+
+    def wanted_type(self) -> Any:
+        return pa.float64() if self.mark and not self.integers else _STRING
+
+    def add(self, cells: Any) -> None:
+        numbers = cells if cells.type != _STRING else plain_numbers(cells, self.mark or "")
+        if numbers is None:
+            self.mark = None
+            self.text.extend(_trimmed(cells).chunks)
+            return
+        self.numbers.frombytes(np.asarray(numbers).data.cast("B"))
+        if self.integers:
+            try:
+                cells.cast(pa.int64()).cast(pa.float64())  # fails on 2.0, and where float64 loses digits
+            except pa.ArrowInvalid:
+                self.integers = False
+
+    def values(self) -> Any:
+        if not self.numbers:
+            return pd.array(pa.chunked_array(self.text, _STRING), dtype=TEXT)
+        return np.frombuffer(self.numbers).astype(np.int64 if self.integers else np.float64, copy=False)
+
+
+def _trimmed(cells: Any) -> Any:
+    """The cells without padding, or the apostrophe that kept a spreadsheet from running them."""
+    cells = compute.utf8_trim(cells, SPACE)
+    if compute.any(compute.starts_with(cells, "'")).as_py():
+        return compute.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
+    return cells
+
+# %% ../../nbs/data/delimited.ipynb #e7298e7e
+_BLOCK = 1 << 22  # characters
+_END = "\x03\x04"  # put after the text, this starts a row of its own unless a quote is still open
+
+
+def _split_regular(text: str, delimiter: str, mark: str, types: list[Any]) -> pa.Table | None:
+    """The block's cells, or None if it is not regular."""
+    quoted = '"' in text
+    if quoted and ' "' in text:
         return None
-    content = (text + _END + delimiter * (width - 1)).encode()
-    names = [str(i) for i in range(width)]
+    content = pa.BufferOutputStream()
+    content.write(text.encode())
+    if quoted:
+        content.write((_END + delimiter * (len(types) - 1)).encode())
+    columns = {str(i): _STRING if quoted else kind for i, kind in enumerate(types)}
     try:
         block = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
+            content.getvalue(),
+            pyarrow.csv.ReadOptions(column_names=list(columns), block_size=max(len(text) // 8, 1 << 18)),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=quoted),
+            pyarrow.csv.ConvertOptions(column_types=columns, null_values=[""], decimal_point=mark, check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    return block[:-1].columns if block[0][-1].as_py() == _END else None
+    if quoted:
+        return block[:-1] if block[0][-1].as_py() == _END else None
+    return block
 
-# %% ../../nbs/data/delimited.ipynb #7d03da88
-def _split_irregular(text: str, stream: TextIO, delimiter: str, width: int, first_line: int) -> list[Any]:
-    """The columns of text. A quoted cell that runs past the block's end is finished from the stream."""
+# %% ../../nbs/data/delimited.ipynb #b7a664d9
+def _split_irregular(text: str, stream: TextIO, delimiter: str, width: int, first_line: int) -> pa.Table:
+    """The block's cells. A quoted cell that runs past the block's end is finished from the stream."""
     lines = io.StringIO(text, newline="").readlines()
     rest = iter(lambda: _next_line(stream), "")
     reader = csv.reader(chain(lines, rest, [_END]), delimiter=delimiter, skipinitialspace=True)
@@ -119,45 +169,38 @@ def _split_irregular(text: str, stream: TextIO, delimiter: str, width: int, firs
     short = [row for row in rows if len(row) < width and filled(row)]
     if short == rows[-1:] and not text.endswith(("\n", "\r")):
         raise DataError(f"{place}: it stops after {len(row)} of {width} cells; is it cut off?")
-    cells = pa.array([row[:width] + [""] * (width - len(row)) for row in rows], pa.list_(pa.large_string())).flatten()
-    return [cells[i::width] for i in range(width)]
+    cells = pa.array([row[:width] + [""] * (width - len(row)) for row in rows], pa.list_(_STRING)).flatten()
+    return pa.table({str(i): cells[i::width] for i in range(width)})
+
+# %% ../../nbs/data/delimited.ipynb #b9a308af
+def _blank_rows(block: pa.Table) -> np.ndarray:
+    blank = np.arange(len(block))
+    for cells in block.columns:
+        if len(blank):
+            cells = cells.take(blank)
+            empty = compute.equal(compute.utf8_trim(cells, SPACE), "") if cells.type == _STRING else cells.is_null()
+            blank = blank[np.asarray(empty)]
+    return blank
 
 
-def _blocks(stream: TextIO, delimiter: str, width: int, line: int) -> Iterator[tuple[list[Any], np.ndarray]]:
-    """The columns and the line numbers of each block, without the blank rows."""
-    while text := stream.read(_BLOCK * min(1 + width // 100, 8)) + _next_line(stream):
-        columns = _split_regular(text, delimiter, width) or _split_irregular(text, stream, delimiter, width, line)
-        blank = rows = np.arange(len(columns[0]))
-        for cells in columns:
-            if len(blank):
-                blank = blank[np.asarray(compute.equal(compute.utf8_trim(cells.take(blank), SPACE), ""))]
-        kept = np.delete(rows, blank)
-        yield [cells.take(kept) if len(blank) else cells for cells in columns], line + kept
-        line += len(rows)
+def _gather(stream: TextIO, delimiter: str, mark: str, columns: list[_Column], line: int) -> np.ndarray:
+    """Add the rest of the stream to the columns, without its blank rows, and give each row's line."""
+    lines = array("q")
+    size = _BLOCK * min(1 + len(columns) // 200, 8)
+    while text := stream.read(size) + _next_line(stream):
+        block = _split_regular(text, delimiter, mark, [column.wanted_type() for column in columns])
+        if block is None:
+            block = _split_irregular(text, stream, delimiter, len(columns), line)
+        kept = np.delete(np.arange(len(block), dtype=np.int64), _blank_rows(block))
+        lines.frombytes((line + kept).tobytes())
+        line += len(block)
+        if len(kept) < len(block):
+            block = block.take(kept)
+        for column, cells in zip(columns, block.columns if len(kept) else (), strict=False):
+            column.add(cells)
+    return np.asarray(lines)
 
-# %% ../../nbs/data/delimited.ipynb #0b801d03
-Plan = Callable[[list[str], int], Collection[str]]
-
-
-def _text(cells: Any) -> Any:
-    """The cells trimmed, and without the apostrophe that kept a spreadsheet from running them."""
-    cells = compute.utf8_trim(cells, SPACE)
-    if compute.any(compute.starts_with(cells, "'")).as_py():
-        return compute.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
-    return cells
-
-
-def _numbers_or_text(cells: Any, mark: str) -> Any:
-    numbers = plain_numbers(cells, mark)
-    if numbers is None:
-        return _text(cells)
-    values = np.asarray(numbers)
-    if (values == np.rint(values)).all() and (np.abs(values) < 2**53).all():
-        with suppress(pa.ArrowInvalid):  # 2.0 is a measurement that happens to be round
-            return cells.cast(pa.int64())
-    return numbers
-
-# %% ../../nbs/data/delimited.ipynb #06da2f83
+# %% ../../nbs/data/delimited.ipynb #e98b7d77
 def read_delimited(
     path: Path, expected: Collection[str], encoding: str, decimal: str | None = None, plan: Plan | None = None
 ) -> pd.DataFrame:
@@ -168,32 +211,16 @@ def read_delimited(
         rows = _count_rows(path, header, len(names))
         numeric = set(plan(names, rows) if plan else ())
         usual = usual_mark(list(chain(*head[header + 1 :])), default="" if delimiter == ";" else ".")
+        mark = decimal or usual
+        columns = [_Column(mark if name in numeric else None) for name in names]
         stream.seek(0)
         list(islice(csv.reader(iter(stream.readline, ""), delimiter=delimiter, skipinitialspace=True), header + 1))
-        blocks = []
-        for columns, lines in _blocks(stream, delimiter, len(names), header + 2):
-            converted = [
-                _numbers_or_text(cells, decimal or usual) if name in numeric else _text(cells)
-                for name, cells in zip(names, columns, strict=True)
-            ]
-            blocks.append(pa.table([*converted, lines], [*map(str, range(len(names))), "line"]))
-            words = {name for name, cells in zip(names, converted, strict=True) if cells.type == pa.large_string()}
-            if words & numeric and len(blocks) > 1:  # the earlier blocks' text is needed after all
-                blocks.clear()
-                return read_delimited(path, expected, encoding, decimal, lambda *_, kept=numeric - words: kept)
-            numeric -= words
-    table = _joined(blocks, names)
-    table.attrs["usual_mark"] = usual
-    return table
-
-# %% ../../nbs/data/delimited.ipynb #4a378064
-def _joined(blocks: list[pa.Table], names: list[str]) -> pd.DataFrame:
-    """The blocks as one table. They are freed as it is made."""
-    if not blocks:
-        return pd.DataFrame(index=pd.RangeIndex(0, name="line"), columns=pd.Index(names), dtype=TEXT)
-    whole = pa.concat_tables(blocks, promote_options="permissive")
-    blocks.clear()
-    table = whole.to_pandas(split_blocks=True, self_destruct=True, types_mapper={pa.large_string(): TEXT}.get)
-    table.index = pd.Index(table.pop("line"))
+        lines = _gather(stream, delimiter, "," if mark == "," else ".", columns, header + 2)
+    if mixed := {name for name, column in zip(names, columns, strict=True) if column.numbers and column.text}:
+        columns.clear()  # text came after numbers, whose own text is needed after all
+        return read_delimited(path, expected, encoding, decimal, lambda names, rows: numeric - mixed)
+    values = {i: columns.pop(0).values() for i in range(len(names))}
+    table = pd.DataFrame(values, pd.Index(lines, name="line"), copy=False)
     table.columns = pd.Index(names)
+    table.attrs["usual_mark"] = usual
     return table

@@ -47,10 +47,10 @@ def _first_full_row(rows: Sequence[Sequence[Any]], counts: dict[int, int]) -> in
             header = names
     return header
 
-# %% ../../nbs/data/headers.ipynb #606666fa
+# %% ../../nbs/data/headers.ipynb #3c453052
 def find_header(rows: Sequence[Sequence[Any]], expected: Collection[str] = ()) -> Header:
     """The likeliest header among a table's first rows."""
-    counts = {index: filled(row) for index, row in enumerate(rows) if filled(row)}
+    counts = {index: count for index, count in enumerate(map(filled, rows)) if count}
     if not counts:
         return Header(-1, 0, 0)
     wanted = set(map(spelling, expected))

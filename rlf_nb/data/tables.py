@@ -123,18 +123,18 @@ def _read_parquet(path: Path, plan: Plan | None) -> pd.DataFrame:
         plan(header_names(dataset.schema.names), rows)
     return as_table(dataset.read().to_pandas(split_blocks=True, self_destruct=True))
 
-# %% ../../nbs/data/tables.ipynb #7d7705ed
+# %% ../../nbs/data/tables.ipynb #d37449a4
 def _tidy(table: pd.DataFrame, expected: Collection[str]) -> pd.DataFrame:
-    for name in table.columns:
-        if name.startswith(UNNAMED) and (table[[name]].isna() | table[[name]].eq("")).to_numpy().all():
+    for name, cells in list(table.items()):
+        if str(name).startswith(UNNAMED) and (cells.isna() | cells.isin([""])).all():
             del table[name]
     check_header(table, expected)
     named = [name for name in table.columns if not name.startswith(UNNAMED)]
     if len(named) > 1 and not all(map(starts_with_digit, named)):
-        repeats = table.index
+        repeats = table
         for name in named:
-            repeats = repeats[table[name].loc[repeats].astype(object) == name] if len(repeats) else repeats
-        table = table.drop(repeats) if len(repeats) else table
+            repeats = repeats[repeats[name].isin([name])] if len(repeats) else repeats
+        table = table.drop(repeats.index) if len(repeats) else table
     return without_summaries(table)
 
 # %% ../../nbs/data/tables.ipynb #0f3d6d43
