@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['complete']
 
-# %% ../../nbs/cli/complete.ipynb #92d1d4de
+# %% ../../nbs/cli/complete.ipynb #ba3f1bbe
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rlf_nb.completion.complete import Completion
+    from rlf_nb.completion.reading import Observations
 
 # %% ../../nbs/cli/complete.ipynb #0c2c6bfb
 _MOST_ENTRIES = 5_000_000
@@ -42,18 +43,21 @@ def _widened(fit: "Completion") -> "pd.DataFrame":
         blocks.insert(0, name, blocks.index.get_level_values(level))
     return blocks
 
-# %% ../../nbs/cli/complete.ipynb #4f85ae43
+# %% ../../nbs/cli/complete.ipynb #067e6f1d
 def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
     import numpy as np
 
     from rlf_nb.completion.complete import HELD_SHARE
     from rlf_nb.data.errors import listing
 
-    entries, infinite, doubts = fit.entries, int(np.isinf(unobserved.upper - unobserved.lower).sum()), []
+    entries = fit.entries
+    doubts = []
     for axis, index, seen in zip(("rows", "columns"), fit.labels.lines, (entries.rows, entries.columns), strict=True):
         if len(empty := index.delete(np.unique(seen))):
             doubts.append(f"Nothing was observed in {len(empty):,} of the {axis}: {listing(empty, 5)}.")
-    if (needed := int(np.ceil(fit.coverage / (1 - fit.coverage) - 1e-9))) > len(fit.calibration.scores):
+    needed = np.ceil(fit.coverage / (1 - fit.coverage) - 1e-9)
+    infinite = np.isinf(unobserved.upper - unobserved.lower).sum()
+    if needed > len(fit.calibration.scores):
         enough = round(needed / HELD_SHARE)
         doubts.append(f"Too few entries for {100 * fit.coverage:g}% intervals: it takes about {enough:,} or more.")
     elif infinite:
@@ -68,8 +72,10 @@ def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
 def _report(fit: "Completion", table: "pd.DataFrame") -> None:
     from rlf_nb.data.errors import listing
 
-    entries, unobserved = fit.entries, table[table.observations == 0]
-    (height, width), repeats = entries.shape, entries.counts.sum() - len(entries)
+    entries = fit.entries
+    height, width = entries.shape
+    repeats = entries.counts.sum() - len(entries)
+    unobserved = table[table.observations == 0]
     print(f"Read a {height:,} x {width:,} matrix with {len(entries):,} observed ({len(entries) / height / width:.1%}).")
     print("  rows: {}\n  columns: {}".format(*(listing(index, 6) for index in fit.labels.lines)))
     print(f"  values: {entries.values.min():g} to {entries.values.max():g}; repeats: {repeats:,}")
@@ -84,7 +90,25 @@ def _report(fit: "Completion", table: "pd.DataFrame") -> None:
     for doubt in _doubts(fit, unobserved):
         warnings.warn(doubt, stacklevel=2)
 
-# %% ../../nbs/cli/complete.ipynb #51bba976
+# %% ../../nbs/cli/complete.ipynb #fac9e134
+def _asked_entries(path: Path | None, found: "Observations", features: list[Any], **reading: Any) -> list[Any]:
+    """The rows and columns that `--entries` lists, or nothing for the whole matrix."""
+    from rlf_nb.completion.reading import read_pairs
+
+    rows, columns = (
+        lines.categories if described is None else lines.categories.union(described.index)
+        for lines, described in zip((found.rows, found.columns), features, strict=True)
+    )
+    if path:
+        return read_pairs(path, rows, columns, **reading)
+    if len(rows) * len(columns) > _MOST_ENTRIES:
+        raise ValueError(
+            f"A {len(rows):,} x {len(columns):,} matrix is too large to write whole (the limit is "
+            f"{_MOST_ENTRIES:,} entries). List the ones that you want in a table, and give it as --entries."
+        )
+    return []
+
+# %% ../../nbs/cli/complete.ipynb #fc30049f
 def complete(
     file: Annotated[Path, Argument(help="A wide or long table: CSV, .xlsx or Parquet. Empty cells are unobserved.")],
     out: Annotated[Path | None, Option("--out", "-o", help="The result. Default: NAME-completed.csv.")] = None,
@@ -116,7 +140,7 @@ def complete(
     from rlf_nb.completion.als import fit_als
     from rlf_nb.completion.complete import complete as fit_matrix
     from rlf_nb.completion.display import completion_table, plot_completion
-    from rlf_nb.completion.reading import read_features, read_matrix, read_pairs
+    from rlf_nb.completion.reading import read_features, read_matrix
     from rlf_nb.completion.robust import fit_robust
     from rlf_nb.completion.structure import assess_structure
     from rlf_nb.data.spreadsheets import write_table
@@ -130,28 +154,10 @@ def complete(
             check_output(path, suffixes, overwrite, file, entries, row_features, column_features)
 
     text: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
-    found = read_matrix(
-        file,
-        rows=rows,
-        columns=columns,
-        values=values,
-        skip=split_names(skip),
-        missing=missing or (),
-        row_names=not no_row_names,
-        sheet=sheet,
-        **text,
-    )
+    roles: dict[str, Any] = {"rows": rows, "columns": columns, "values": values, "row_names": not no_row_names}
+    found = read_matrix(file, **roles, skip=split_names(skip), missing=missing or (), sheet=sheet, **text)
     features = [None if path is None else read_features(path, **text) for path in (row_features, column_features)]
-    known = [
-        lines.categories if described is None else lines.categories.union(described.index)
-        for lines, described in zip(found[1:], features, strict=True)
-    ]
-    pairs = read_pairs(entries, *known, **text) if entries else ()
-    if not entries and len(known[0]) * len(known[1]) > _MOST_ENTRIES:
-        raise ValueError(
-            f"A {len(known[0]):,} x {len(known[1]):,} matrix is too large to write whole (the limit is "
-            f"{_MOST_ENTRIES:,} entries). List the ones that you want in a table, and give it as --entries."
-        )
+    pairs = _asked_entries(entries, found, features, **text)
 
     fit = fit_matrix(
         *found,
