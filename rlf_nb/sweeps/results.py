@@ -50,7 +50,7 @@ def to_cell(value: Any) -> str:
         return "'" + value if misread else value
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
-# %% ../../nbs/sweeps/results.ipynb #de9daa9a
+# %% ../../nbs/sweeps/results.ipynb #357f2d47
 Row = dict[str, str]
 
 
@@ -58,20 +58,18 @@ def read_rows(path: Path) -> list[Row]:
     """A results table's rows, as the text that it holds."""
     try:
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
-    except ValueError as error:
-        raise ValueError(f"{path} is not a sweep's results table ({error}). Choose another path.") from error
-    if (len(table.columns) == 1 and "sweep_job" in table.columns[0]) or "sweep_job" in table.iloc[:5].to_numpy():
+        table = table[table.ne("").any(axis=1)]
+        formats = table[OWN_COLUMNS].query("sweep_run != ''")["sweep_format"]
+    except (KeyError, ValueError) as error:
         raise ValueError(
-            f"{path} is not a sweep's results table, which begins with a comma-separated header. "
+            f"{path} is not a sweep's results table, which is comma-separated and begins with its header. "
             "If a spreadsheet saved it, save it again that way, with no title. Otherwise choose another path."
-        )
-    if "sweep_run" in table and (added := table.index[table["sweep_run"].eq("") & table.ne("").any(axis=1)]).size:
-        raise ValueError(f"Row {added[0] + 2} of {path} is no run's result. Remove totals and notes from the table.")
-    if "sweep_format" in table and (others := {from_cell(cell) for cell in table["sweep_format"]} - {FORMAT, None}):
+        ) from error
+    if others := set(formats.map(from_cell)) - {FORMAT}:
         raise ValueError(f"{path} has format {others.pop()}, and this rlf_nb reads format {FORMAT}. Upgrade rlf_nb.")
-    if missing := [name for name in OWN_COLUMNS if name not in table]:
-        raise ValueError(f"{path} is not a sweep's results table: it has no {missing[0]} column. Choose another path.")
-    return [row for row in table.to_dict("records") if any(row.values())]
+    if notes := table.index.difference(formats.index).tolist():
+        raise ValueError(f"Row {notes[0] + 2} of {path} is no run's result. Remove totals and notes from the table.")
+    return table.to_dict("records")
 
 
 def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:

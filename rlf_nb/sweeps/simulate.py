@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Simulation', 'simulate', 'draw_simulation']
 
-# %% ../../nbs/sweeps/simulate.ipynb #ec7ac6fd
+# %% ../../nbs/sweeps/simulate.ipynb #9e602f8f
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from gymnasium import spaces
 from jaxtyping import Float
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..core.plots import BLACK, BLUE, panels
+from ..data.errors import listing
 from ..data.transitions import Transitions
 from ..evaluation.environment import Environment, evaluate, vector_env
 from ..offline.iql import train_iql
@@ -26,7 +28,7 @@ from ..representation.time_scale import even_rows
 from ..study.pictures import two_columns
 from ..study.study import Study
 
-# %% ../../nbs/sweeps/simulate.ipynb #7ec7aefa
+# %% ../../nbs/sweeps/simulate.ipynb #7c901869
 @dataclass(frozen=True, eq=False)
 class Simulation:
     """The outcome of a dry run."""
@@ -37,6 +39,15 @@ class Simulation:
     paths: list[Float[np.ndarray, "step obs"]]  # a few of the policy's episodes
 
 
+def _accepts(space: spaces.Space, data: Transitions) -> bool:
+    """Whether an environment with these actions can take the log's own."""
+    if data.layout.action_labels:
+        return False
+    if isinstance(space, spaces.Discrete):
+        return data.discrete and set(data.choices) <= set(range(space.start, space.start + space.n))
+    return isinstance(space, spaces.Box) and space.low.size == data.actions[0].size
+
+
 def _check_fit(data: Transitions, env: Environment) -> None:
     if missing := int((~data.labelled).sum()):
         raise ValueError(
@@ -44,15 +55,17 @@ def _check_fit(data: Transitions, env: Environment) -> None:
             "To gather real labels, use `rlf.Study` or `rlf ask`."
         )
     with vector_env(env, 1) as envs:
-        theirs, ours = envs.single_action_space, data.action_space
-        if type(theirs) is not type(ours) or np.prod(theirs.shape or ()) != np.prod(ours.shape or ()):
-            raise ValueError(f"The environment's actions are {theirs}, but the log's are {ours}.")
+        if not _accepts(envs.single_action_space, data):
+            raise ValueError(
+                f"The environment's actions are {envs.single_action_space}, but the log's are "
+                f"{listing(data.choices) if data.discrete else data.action_space}. Log them as it takes them."
+            )
         try:
             data.layout.flatten(envs.reset(seed=0)[0])
         except ValueError as error:
             raise ValueError(f"The environment's observations are not the log's: {error}") from error
 
-
+# %% ../../nbs/sweeps/simulate.ipynb #bb903484
 def _path(policy: Policy, env: Environment, seed: int) -> Float[np.ndarray, "step obs"]:
     seen = []
     evaluate(lambda now: seen.append(policy.layout.flatten(now)[0][0].copy()) or policy(now), env, 1, seed)
@@ -68,36 +81,39 @@ def simulate(
     episodes: int = 50,
     **settings: Any,
 ) -> Simulation:
-    """What `budget` labels achieve, beside three references.
-
-    Other keywords go to `train_iql`.
-    """
+    """What `budget` labels achieve, beside three references. Other keywords go to `train_iql`."""
     _check_fit(data, env)
     hidden = data.without_rewards()
-    study, uniform = Study(hidden, strategy=strategy, seed=seed), Study(hidden, strategy="uniform", seed=seed)
+    study = Study(hidden, strategy=strategy, seed=seed)
+    uniform = Study(hidden, strategy="uniform", seed=seed)
     for each in (study, uniform):
         each.run(lambda rows: data.rewards[rows], budget)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # uniform labels may well find no reward
         uniformly = uniform.annotate(check=False)
     name = study.settings["strategy"]
-    runs = {"no labels": (0, hidden), "uniform": (budget, uniformly), name: (budget, study.annotate(check=False))}
-    rows, policies = {}, {}
-    for method, (labels, rewarded) in (runs | {"full feedback": (len(data), data)}).items():
-        chosen: dict[str, Any] = settings if labels else settings | {"temperature": 0}
-        policies[method] = train_iql(rewarded, seed, **chosen)
-        returns = evaluate(policies[method], env, episodes, seed=10_000 + seed)
-        rows[method] = {"labels": labels, "return": returns.mean(), "standard error": pd.Series(returns).sem()}
-    paths = [_path(policies[name], env, 10_000 + seed + episode) for episode in range(6)]
-    return Simulation(pd.DataFrame.from_dict(rows, orient="index"), study, policies[name], paths)
+    logs = {"no labels": hidden, "uniform": uniformly, name: study.annotate(check=False), "full feedback": data}
+    rows = {}
+    for method, log in logs.items():
+        options: dict[str, Any] = settings | {"temperature": 0} if log is hidden else settings
+        policy = train_iql(log, seed, **options)
+        returns = pd.Series(evaluate(policy, env, episodes, seed=10_000 + seed))
+        labels = {"no labels": 0, "full feedback": len(data)}.get(method, budget)
+        rows[method] = {"labels": labels, "return": returns.mean(), "standard error": returns.sem()}
+        if method == name:
+            ours = policy
+    paths = [_path(ours, env, 10_000 + seed + episode) for episode in range(6)]
+    return Simulation(pd.DataFrame.from_dict(rows, orient="index"), study, ours, paths)
 
-# %% ../../nbs/sweeps/simulate.ipynb #1eff506e
+# %% ../../nbs/sweeps/simulate.ipynb #ba7329eb
 def draw_simulation(simulation: Simulation, backdrop: Callable[[Axes], Any] | None = None) -> Figure:
     """Where the labels fell, the learned reward, and the policy's paths."""
-    study, data = simulation.study, simulation.study.data
-    rows, asked = even_rows(len(data), 4000), list(study.labels)
+    study = simulation.study
+    data = study.data
+    rows = even_rows(len(data), 4000)
     rewards = study.reward_model.predict(data, rows).cautious
     shown = two_columns(data.next_observations[rows], rewards)
-    points, labelled = data.next_observations[rows][:, shown].T, data.next_observations[asked][:, shown].T
+    points = data.next_observations[rows][:, shown].T
+    labelled = data.next_observations[list(study.labels)][:, shown].T
     figure, axes = panels(3, size=(4.2, 2.3 if backdrop else 3.2), sharex=True, sharey=True)
     for axis in axes[::2]:
         axis.scatter(*points, s=3, color="0.9", linewidths=0)
@@ -107,7 +123,7 @@ def draw_simulation(simulation: Simulation, backdrop: Callable[[Axes], Any] | No
     figure.colorbar(axes[1].scatter(*points, c=rewards, s=9, linewidths=0, **scale), ax=axes[1], shrink=0.8)
     for path in simulation.paths:
         axes[2].plot(*path[:, shown].T, color=BLUE, linewidth=1, marker="o", markevery=[0], markersize=4)
-    for axis, title in zip(axes, (f"{len(asked)} labels", "learned reward", "the policy's paths"), strict=True):
+    for axis, title in zip(axes, (f"{len(told)} labels", "learned reward", "the policy's paths"), strict=True):
         axis.set_title(title)
         axis.set_xlabel(data.observation_names[shown[0]], parse_math=False)
         axis.set_ylabel(data.observation_names[shown[1]], parse_math=False)

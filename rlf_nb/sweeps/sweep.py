@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SweepError', 'run_sweep']
 
-# %% ../../nbs/sweeps/sweep.ipynb #bef95244
+# %% ../../nbs/sweeps/sweep.ipynb #ccc68b7a
 import inspect
 import json
 import os
@@ -39,80 +39,76 @@ from rlf_nb.sweeps.results import (
     typed_table,
     write_rows,
 )
-from .workers import Calls, in_processes, on_cluster
+from .workers import Calls, Outcomes, in_processes, on_cluster
 
-# %% ../../nbs/sweeps/sweep.ipynb #a5ab8712
+# %% ../../nbs/sweeps/sweep.ipynb #1a05a725
 def _run_id(setting: Mapping[str, Any]) -> str:
     whole = json.loads(json.dumps(dict(setting), default=plain_value), parse_float=_whole_or_float)
     return to_cell(sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()[:12])
 
 
 def _whole_or_float(text: str) -> int | float:
-    return int(number) if (number := float(text)).is_integer() else number
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
-# %% ../../nbs/sweeps/sweep.ipynb #0b8bb06d
+# %% ../../nbs/sweeps/sweep.ipynb #261bc040
 _PACKAGES = ("rlf_nb", "numpy", "scipy", "jax", "equinox", "optax", "gymnasium", "gymnasium_robotics", "mujoco")
-_Outcome = list[Row] | str
 
 
 def _cells(values: Mapping[str, Any]) -> Row:
-    if wrong := [name for name in values if not isinstance(name, str) or name in OWN_COLUMNS or not name]:
-        raise ValueError(f"{wrong[0]!r} cannot name a column: use text other than {', '.join(OWN_COLUMNS)}.")
+    for name in values:
+        if not isinstance(name, str) or name in ("", *OWN_COLUMNS):
+            raise ValueError(f"{name!r} cannot name a column: use text other than {', '.join(OWN_COLUMNS)}.")
     return {name: to_cell(value) for name, value in values.items()}
 
 
-def _rows(setting: Mapping[str, Any], answer: Any) -> list[Row]:
-    results = [answer] if isinstance(answer, Mapping) else answer
-    if not (isinstance(results, list | tuple) and results and all(isinstance(row, Mapping) for row in results)):
-        raise ValueError(f"A job must return a dict or a non-empty list of dicts, not {answer!r:.60}.")
-    given, rows = _cells(setting), [_cells(result) for result in results]
-    if clashes := [
-        name for row in rows for name in given if from_cell(row.get(name, given[name])) != from_cell(given[name])
-    ]:
-        raise ValueError(f"The result {clashes[0]!r} would overwrite the setting of that name. Rename one of them.")
-    return [given | row for row in rows]
+def _row(setting: Mapping[str, Any], result: Mapping[str, Any]) -> Row:
+    given = _cells(setting)
+    row = given | _cells(result)
+    for name in given:
+        if from_cell(row[name]) != from_cell(given[name]):
+            raise ValueError(f"The result {name!r} would overwrite the setting of that name. Rename one of them.")
+    return row
 
 
-def _run(job: Callable[..., Any], name: str, setting: Mapping[str, Any]) -> _Outcome:
+def _run(job: Callable[..., Any], name: str, setting: Mapping[str, Any]) -> list[Row] | str:
     started = time.process_time()
     try:
-        run = _run_id(setting)
-        rows = _rows(setting, job(**deepcopy(dict(setting))))
-        seconds = f"{time.process_time() - started:.2f}"
-        loaded = [f"{package}={version(package)}" for package in _PACKAGES if package in sys.modules]
+        answer = job(**deepcopy(setting))
+        results = [answer] if isinstance(answer, Mapping) else answer
+        if not (isinstance(results, list | tuple) and results and all(isinstance(row, Mapping) for row in results)):
+            raise ValueError(f"A job must return a dict or a non-empty list of dicts, not {answer!r:.60}.")
+        rows = [_row(setting, result) for result in results]
     except (Exception, SystemExit):
         return traceback.format_exc()
+    seconds = f"{time.process_time() - started:.2f}"
+    loaded = [f"{package}={version(package)}" for package in _PACKAGES if package in sys.modules]
     versions = " ".join([f"python={platform.python_version()}", *loaded])
-    return [row | dict(zip(OWN_COLUMNS, [name, run, seconds, versions, str(FORMAT)], strict=True)) for row in rows]
+    own = dict(zip(OWN_COLUMNS, [name, _run_id(setting), seconds, versions, str(FORMAT)], strict=True))
+    return [row | own for row in rows]
 
-# %% ../../nbs/sweeps/sweep.ipynb #f88efc14
+# %% ../../nbs/sweeps/sweep.ipynb #7fab2b9b
 class SweepError(ChildProcessError):
     """Some runs failed: `failures` has a `(setting, traceback)` for each, and `results` the others' rows."""
 
-    results: pd.DataFrame
-    failures: list[tuple[Mapping[str, Any], str]]
+    def __init__(self, results: pd.DataFrame, failures: list[tuple[Mapping[str, Any], str]], total: int) -> None:
+        super().__init__(
+            f"{len(failures)} of {total} runs failed; the rest are saved, and a rerun retries only these. "
+            f"First, {_reason(*failures[0])}"
+        )
+        self.add_note(failures[0][1])
+        self.results = results
+        self.failures = failures
 
 
 def _reason(setting: Mapping[str, Any], report: str) -> str:
-    return f"{dict(setting)} failed. {report.strip().splitlines()[-1]}"
+    return f"{setting} failed. {report.strip().splitlines()[-1]}"
 
-
-def _sweep_error(results: pd.DataFrame, failures: list[tuple[Mapping[str, Any], str]], total: int) -> SweepError:
-    error = SweepError(
-        f"{len(failures)} of {total} runs failed; the rest are saved, and a rerun retries only these. "
-        f"First, {_reason(*failures[0])}"
-    )
-    error.results, error.failures = results, failures
-    error.add_note(failures[0][1])
-    return error
-
-
+# %% ../../nbs/sweeps/sweep.ipynb #cfe77b93
 def _checked(job: Callable[..., Any], settings: Iterable[Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
     """The distinct settings by their run's id."""
     if not inspect.isfunction(job):
-        raise ValueError(
-            f"The job must be a plain function, not a {type(job).__name__}: put what it holds in the settings."
-        )
+        raise ValueError(f"The job must be a plain function, not a {type(job).__name__}. Pass the rest as settings.")
     runs = {}
     for setting in settings:
         if not isinstance(setting, Mapping):
@@ -130,9 +126,7 @@ def _checked(job: Callable[..., Any], settings: Iterable[Mapping[str, Any]]) -> 
 def _claimed(path: Path, name: str) -> Generator[list[Row]]:
     """The rows so far, with the file closed to other sweeps. The system drops the lock if this process is killed."""
     if not path.name.endswith((".csv", ".csv.gz")):
-        raise ValueError(
-            f"The results table is a CSV file: end its name with .csv or .csv.gz, not as in {path.name!r}."
-        )
+        raise ValueError(f"{path.name} will be a CSV file: end its name with .csv or .csv.gz.")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(timeout=0)
@@ -144,7 +138,17 @@ def _claimed(path: Path, name: str) -> Generator[list[Row]]:
             raise ValueError(f"{path} holds the results of {others.pop()!r}, not of {name!r}. Choose another path.")
         yield rows
 
-# %% ../../nbs/sweeps/sweep.ipynb #bf5a0eea
+# %% ../../nbs/sweeps/sweep.ipynb #04d506f3
+def _outcomes(calls: Calls, workers: int | None, address: str | None) -> Outcomes:
+    if workers is not None and address is not None:
+        raise ValueError("Give workers or address, not both: a cluster's workers are set when it is started.")
+    if workers is not None:
+        check_number("workers", workers, 0)
+    if workers == 0 or not calls:
+        return ((run, call()) for run, call in calls.items())
+    return on_cluster(calls, address) if address else in_processes(calls, workers or loky.cpu_count())
+
+# %% ../../nbs/sweeps/sweep.ipynb #a51d8c17
 def run_sweep(
     job: Callable[..., Any],  # `job(**setting)` returns a dict, or a list of dicts
     settings: Iterable[Mapping[str, Any]],  # one dict for each run; repeats run once
@@ -154,21 +158,17 @@ def run_sweep(
     progress: bool = True,
 ) -> pd.DataFrame:
     """The rows of these settings, in their order. Rows of other settings stay in the file."""
-    if workers is not None and address is not None:
-        raise ValueError("Give workers or address, not both: a cluster's workers are set when it is started.")
-    if workers is not None:
-        check_number("workers", workers, 0)
-    runs, path, failures = _checked(job, settings), Path(path).expanduser().resolve(), []
+    runs = _checked(job, settings)
     name = getattr(job, "__name__", "")
+    path = Path(path).expanduser().resolve()
+    failures = []
     with _claimed(path, name) as rows:
         done = {row["sweep_run"] for row in rows}
         calls: Calls = {run: partial(_run, job, name, setting) for run, setting in runs.items() if run not in done}
-        if workers == 0 or not calls:
-            outcomes = ((run, call()) for run, call in calls.items())
-        else:
-            outcomes = on_cluster(calls, address) if address else in_processes(calls, workers or loky.cpu_count())
-        bar = tqdm(desc=name, total=len(runs), initial=len(runs) - len(calls), unit="run", disable=not progress)
-        with closing(outcomes), bar:
+        with (
+            closing(_outcomes(calls, workers, address)) as outcomes,
+            tqdm(desc=name, total=len(runs), initial=len(runs) - len(calls), unit="run", disable=not progress) as bar,
+        ):
             for run, outcome in outcomes:
                 if isinstance(outcome, str):
                     failures.append((runs[run], outcome))
@@ -178,9 +178,8 @@ def run_sweep(
                     write_rows(rows, path)
                 bar.update()
     order = {run: index for index, run in enumerate(runs)}
-    results = typed_table(
-        sorted((row for row in rows if row["sweep_run"] in order), key=lambda row: order[row["sweep_run"]])
-    )
+    wanted = [row for row in rows if row["sweep_run"] in order]
+    results = typed_table(sorted(wanted, key=lambda row: order[row["sweep_run"]]))
     if failures:
-        raise _sweep_error(results, failures, len(runs))
+        raise SweepError(results, failures, len(runs))
     return results

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Calls', 'Outcomes', 'in_processes', 'on_cluster']
 
-# %% ../../nbs/sweeps/workers.ipynb #cc6377a1
+# %% ../../nbs/sweeps/workers.ipynb #7fbe1083
 import os
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, closing
@@ -22,52 +23,56 @@ import loky
 Calls = dict[str, Callable[[], Any]]
 Outcomes = Generator[tuple[str, Any], None, None]
 
-# %% ../../nbs/sweeps/workers.ipynb #9f994859
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {
-    "VECLIB_MAXIMUM_THREADS": "1"
-}
+# %% ../../nbs/sweeps/workers.ipynb #6f96e1f3
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def _follow(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _start_worker(slot: int, parent: int) -> None:
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, {cores[(parent + slot) % len(cores)]})  # so that not every sweep starts on core 0
-
-    def follow_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.name == "posix":
-        threading.Thread(target=follow_parent, daemon=True).start()
+    threading.Thread(target=_follow, args=[parent], daemon=True).start()
 
 
+def _outcome(future: Any) -> Any:
+    try:
+        return future.result()
+    except Exception as error:
+        reason = " ".join(str(error).split())
+        return f"{traceback.format_exc()}No answer from the worker. {type(error).__name__}: {reason}"
+
+# %% ../../nbs/sweeps/workers.ipynb #5416b552
 def in_processes(calls: Calls, workers: int) -> Outcomes:
     """Each call's name and outcome as it finishes, from this many processes."""
-    waiting, idle, pools, running = list(calls)[::-1], list(range(workers))[::-1], {}, {}
+    waiting = deque(calls)
+    running = {}
     with ExitStack() as stack:
-        while waiting or running:
-            while waiting and idle:
-                run, slot = waiting.pop(), idle.pop()
-                if slot not in pools:
-                    start = partial(_start_worker, slot, os.getpid())
-                    pools[slot] = loky.ProcessPoolExecutor(1, initializer=start, env=_ONE_THREAD)
-                    stack.callback(pools[slot].shutdown, kill_workers=True)
-                running[pools[slot].submit(calls[run])] = run, slot
+
+        def submit(slot: int, pool: Any = None) -> None:
+            if not waiting:
+                return
+            if pool is None:
+                start = partial(_start_worker, slot, os.getpid())
+                pool = loky.ProcessPoolExecutor(1, initializer=start, env=dict.fromkeys(_THREAD_LIMITS, "1"))
+                stack.callback(pool.shutdown, kill_workers=True)
+            run = waiting.popleft()
+            running[pool.submit(calls[run])] = run, slot, pool
+
+        for slot in range(workers):
+            submit(slot)
+        while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                run, slot = running.pop(future)
-                idle.append(slot)
-                if error := future.exception():
-                    del pools[slot]
-                yield run, _lost(error) if error else future.result()
+                run, slot, pool = running.pop(future)
+                yield run, _outcome(future)
+                submit(slot, None if future.exception() else pool)
 
-
-def _lost(error: BaseException) -> str:
-    """The report on a run that never answered, with the reason as its last line."""
-    reason = " ".join(str(error).split())
-    return "".join(traceback.format_exception(error)) + f"No answer from the worker. {type(error).__name__}: {reason}"
-
-# %% ../../nbs/sweeps/workers.ipynb #072225dd
+# %% ../../nbs/sweeps/workers.ipynb #7635ee7b
 def on_cluster(calls: Calls, address: str) -> Outcomes:
     """Each call's name and outcome as it finishes, from the Dask scheduler at this address."""
     try:
@@ -81,8 +86,4 @@ def on_cluster(calls: Calls, address: str) -> Outcomes:
     with closing(client):
         runs = {client.submit(call, pure=False): run for run, call in calls.items()}
         for future in as_completed(runs, loop=client.loop):
-            try:
-                outcome = future.result()
-            except Exception as error:
-                outcome = _lost(error)
-            yield runs[future], outcome
+            yield runs[future], _outcome(future)
