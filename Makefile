@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraints constraints.txt --compile-bytecode
 RECIPE := settings.ini setup.py pyproject.toml constraints.txt
 
-.PHONY: help demo test lab lint export docs bench setup constraints
+.PHONY: help demo test lowest suite lab lint export docs bench setup constraints
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
 
@@ -23,6 +23,15 @@ test: export PATH := $(CURDIR)/$(BIN):$(PATH)
 test: .venv/.dev ## Run every notebook, then tests/
 	$(BIN)/nbdev_test nbs --n-workers $(WORKERS) --timing
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --durations 10
+
+# The oldest versions have no wheels for later Pythons.
+lowest: | $(BIN)/uv ## Do the main job at the oldest versions that settings.ini allows; needs Python 3.11
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest/bin/python --resolution lowest-direct --editable .
+	.venv-lowest/bin/python .ci/main_job.py
+
+suite: .venv/.suite ## Run the suite of logs into suite.csv, resumably; options go in ARGS="..."
+	$(BIN)/rlf suite suite.csv $(ARGS)
 
 lab: export PATH := $(CURDIR)/$(BIN):$(PATH)
 lab: .venv/.dev ## Open the tour in JupyterLab
@@ -75,6 +84,10 @@ $(CURDIR)/.venv-quarto:
 .venv/.base: $(RECIPE) | $(BIN)/uv
 	$(INSTALL) --editable .
 	@touch $@
+
+.venv/.suite: $(RECIPE) | $(BIN)/uv
+	$(INSTALL) --editable '.[suite]'
+	@touch .venv/.base $@
 
 .venv/.dev: $(RECIPE) tests/nbdev_aliases/pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable '.[dev,mujoco,dask]' ./tests/nbdev_aliases
