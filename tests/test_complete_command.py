@@ -234,6 +234,13 @@ def test_white_space_inside_a_name_does_not_split_a_row(completed):
     assert completed("spaces.csv")[0].row.tolist() == ["x 1"] * 3
 
 
+def test_the_form_of_an_accent_does_not_split_a_row(tmp_path):
+    (path := tmp_path / "accents.csv").write_text(
+        "compound,target,value\n\u00e9,ABL,1\ne\u0301,KIT,2\n", encoding="utf-8"
+    )
+    assert read_matrix(path).rows.categories.tolist() == ["\u00e9"]
+
+
 def test_names_that_differ_only_in_case_are_pointed_out(completed):
     Path("case.csv").write_text("compound,target,value\nx,ABL,1\ny,abl,2\n")
     assert "'ABL', 'abl' differ only in case" in completed("case.csv")[1]

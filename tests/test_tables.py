@@ -120,6 +120,17 @@ def test_a_row_of_data_is_never_left_out(read, text):
     assert len(read(text)) == 3
 
 
+@pytest.mark.parametrize("units", [",,$", "(no.),[text],(1/s)", "-,,m2"])
+def test_a_row_of_units_is_left_out(read, units):
+    with pytest.warns(DataWarning, match="line 2 is taken for a row of units"):
+        check(read(CLEAN.replace("reward\n", f"reward\n{units}\n")))
+
+
+@pytest.mark.parametrize("first", ["x,n.d.,n.d.", ",(4.5),(3)", ",,1"])
+def test_a_first_row_of_data_is_not_taken_for_units(read, first):
+    assert len(read(f"id,a,b\n{first}\n5-FU,1,2\nz,3,4\n")) == 3
+
+
 def test_a_total_that_does_not_add_up_is_pointed_out(read):
     with pytest.warns(DataWarning, match="line 4: 'Total' is kept as data"):
         read("ward,x\na,1\nb,2\nTotal,50\n")
@@ -182,6 +193,7 @@ def test_a_matrix_with_numbered_columns_and_a_blank_corner(read):
         (["1e-3", "+2", ".5", "5.", "1,5E+2"], [0.001, 2, 0.5, 5, 150]),
         (["−3", "(4.5)", "$2.50", "-€1", "3,5 €"], [-3, -4.5, 2.5, -1, 3.5]),
         (["3.25-", "1"], [-3.25, 1]),
+        (["－１．５", "２"], [-1.5, 2]),
         (["-1\n", "2.5\r\n", "3\u2028"], [-1, 2.5, 3]),
         (["1 234,5", "1\u202f234\u202f567", "1'234.5"], [1234.5, 1234567, 1234.5]),
         (["1,234.5", "1,250"], [1234.5, 1250]),
@@ -204,7 +216,7 @@ def test_numbers(read, cells, values):
         ("y;x\n0,5;1.250\n", "'1.250' could have"),
         *(
             (f"id;x\n1;0.5\n2;{cell}\n", f"line 3, column 'x': '{cell}' is not a number")
-            for cell in ["1O", "45%", "1.2.3", "1 2", "0x10", "1_0", "#DIV/0!"]
+            for cell in ["1O", "45%", "1.2.3", "1 2", "0x10", "1_0", "10²", "#DIV/0!"]
         ),
         ("id,x\n1,0.5\n2,1e999\n", "line 3.*not a finite number"),
         ("id,x\n1,0.5\n2,inf\n", "line 3, column 'x': 'inf' is not a"),

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Observations', 'read_matrix', 'read_features', 'read_pairs']
 
-# %% ../../nbs/completion/reading.ipynb #71135e33
+# %% ../../nbs/completion/reading.ipynb #64ed22fa
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -31,7 +32,7 @@ class Observations(NamedTuple):
     rows: pd.Categorical
     columns: pd.Categorical
 
-# %% ../../nbs/completion/reading.ipynb #2d000978
+# %% ../../nbs/completion/reading.ipynb #ef766103
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
 _IF_MISSING = "means 'not measured', give it as `missing` (--missing)"
 
@@ -62,14 +63,18 @@ def _is_index(table: pd.DataFrame, column: str) -> bool:
     return column.startswith(UNNAMED) and all(name.isdigit() for name in cells.parse_text(table, column))
 
 
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
 def _names(table: pd.DataFrame, column: str) -> ndarray:
-    """The column's text, with any run of white space as one blank, as in a header."""
+    """The column's text, with any run of white space as one blank, and each accent in one form."""
     codes, written = pd.factorize(cells.parse_text(table, column))
-    names = np.array([" ".join(name.split()) for name in written], object)
+    names = np.array([_composed(" ".join(name.split())) for name in written], object)
     cells.refuse_cells(table, column, (names == "")[codes], "is where a name is needed")
     spellings = Counter(map(spelling, set(names)))
     if alike := [name for name in pd.unique(names) if spellings[spelling(name)] > 1]:
-        warn(f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case or Unicode form, and are kept apart")
+        warn(f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case or letter form, and are kept apart")
     return names[codes]
 
 # %% ../../nbs/completion/reading.ipynb #64900da4
@@ -139,7 +144,7 @@ def _measurements(table: pd.DataFrame, measured: list[str], missing: Sequence[st
         warn_of_kept(source, measured[-1])
     return pd.DataFrame(matrix.T, columns=pd.Index(measured))
 
-# %% ../../nbs/completion/reading.ipynb #acbf5944
+# %% ../../nbs/completion/reading.ipynb #418dc2a7
 def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: Sequence[str]) -> Observations:
     first = cells.find_column(table, rows) if rows else _column_of_names(table)
     measured = [name for name in table.columns if name != first or not row_names]
@@ -155,7 +160,9 @@ def _read_wide(table: pd.DataFrame, rows: str | None, row_names: bool, missing: 
     lines, columns = np.nonzero(matrix.notna())
     labelled = pd.Categorical.from_codes
     return Observations(
-        matrix.to_numpy()[lines, columns], labelled(codes[lines], distinct), labelled(columns, matrix.columns)
+        matrix.to_numpy()[lines, columns],
+        labelled(codes[lines], distinct),
+        labelled(columns, matrix.columns.map(_composed)),
     )
 
 

@@ -122,7 +122,7 @@ def _doubtful_mark_is(mark: str, cells: Any, usual: str) -> str | None:
         return _OTHER[mark]
     return mark if (marks or usual) == mark else None
 
-# %% ../../nbs/data/cells.ipynb #c07d5f94
+# %% ../../nbs/data/cells.ipynb #b08a597b
 class Reading(NamedTuple):
     """A column as numbers."""
 
@@ -146,9 +146,11 @@ def plain_numbers(cells: Any, mark: str) -> Any:
 
 
 def _plain_spelling(cells: Any) -> Any:
-    """The cells without currency signs and digit spacing, and with a leading hyphen for any kind of minus."""
+    """The cells without currency signs, digit spacing or full-width forms, and with a leading hyphen for any minus."""
     if not _matches(cells, r".*[^\w.,+\-].*|.+-").any():
         return cells
+    # Elsewhere, normalising would turn 10² into 102.
+    cells = compute.if_else(_matches(cells, "[ -~！-～]+"), compute.utf8_normalize(cells, "NFKC"), cells)
     gap = "[ '’\u00a0\u202f\u2009]"
     for pattern, replacement in [
         (r"^[−–](.)", r"-\1"),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_WORKBOOK_BYTES', 'as_table', 'read_table', 'warn_of_unused']
 
-# %% ../../nbs/data/tables.ipynb #7a0092b8
+# %% ../../nbs/data/tables.ipynb #3e77cb95
 import csv
 import gzip
 import io
@@ -24,10 +24,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from . import headers
 from .cells import SPACE, Uncalculated, usual_mark
 from .delimited import Plan, check_cells, read_delimited
 from .errors import DataError, listing, spelling, warn
-from .headers import HEAD, UNNAMED, check_header, filled, find_header, header_names, starts_with_digit
 from .summaries import without_summaries
 
 # %% ../../nbs/data/tables.ipynb #d0433269
@@ -58,7 +58,7 @@ def _sheet_rows(results: Any, formulas: Any, due: bool) -> Iterator[list[Any]]:
     for cells, sources in zip(results.iter_rows(), formulas.iter_rows(), strict=True):
         yield list(map(content, cells, sources))
 
-# %% ../../nbs/data/tables.ipynb #fd60b683
+# %% ../../nbs/data/tables.ipynb #d54d4917
 def _read_workbook(path: Path, expected: Collection[str], sheet: str | None) -> pd.DataFrame:
     from openpyxl import load_workbook
 
@@ -79,24 +79,29 @@ def _read_workbook(path: Path, expected: Collection[str], sheet: str | None) -> 
     if not titles:
         raise DataError(f"{path} has no sheet {sheet!r}; it has {listing(results.sheetnames)}")
     pages = {title: (results[title], formulas[title], due) for title in titles}
-    headers = {title: find_header(list(islice(_sheet_rows(*page), HEAD)), expected) for title, page in pages.items()}
-    ranks = {title: (header.hits, header.fit > 0) for title, header in headers.items()}
+    found = {
+        title: headers.find_header(list(islice(_sheet_rows(*page), headers.HEAD)), expected)
+        for title, page in pages.items()
+    }
+    ranks = {title: (header.hits, header.fit > 0) for title, header in found.items()}
     best, *equals = [title for title in titles if ranks[title] == max(ranks.values())]
-    if headers[best].hits < 0:
+    if found[best].hits < 0:
         raise DataError(f"{path} is empty")
     if equals:
         advice = "name one as `sheet`, or delete the others"
         raise DataError(f"{path} has a table on each of the sheets {listing([best, *equals])}: {advice}")
-    numbered = islice(enumerate(_sheet_rows(*pages[best]), 1), headers[best].position, None)
-    rows = {line: row for line, row in numbered if filled(row)}
+    numbered = islice(enumerate(_sheet_rows(*pages[best]), 1), found[best].position, None)
+    rows = {line: row for line, row in numbered if headers.filled(row)}
     width = max(map(len, rows.values()))
     check_cells(path, len(rows), len(rows) * width)
     header, *body = [row + [""] * (width - len(row)) for row in rows.values()]
-    table = pd.DataFrame(body, pd.Index(list(rows)[1:], dtype=int, name="line"), pd.Index(header_names(header)), object)
-    table.attrs["usual_mark"] = usual_mark(table.head(HEAD).to_numpy().ravel(), default=".")
+    table = pd.DataFrame(
+        body, pd.Index(list(rows)[1:], dtype=int, name="line"), pd.Index(headers.header_names(header)), object
+    )
+    table.attrs["usual_mark"] = usual_mark(table.head(headers.HEAD).to_numpy().ravel(), default=".")
     return table
 
-# %% ../../nbs/data/tables.ipynb #810ebbc4
+# %% ../../nbs/data/tables.ipynb #ed4a55fb
 def _check_decimal(decimal: str | None) -> None:
     if decimal not in (None, ".", ","):
         raise DataError(f"decimal must be '.' or ',', not {decimal!r}")
@@ -108,9 +113,9 @@ def as_table(frame: pd.DataFrame, decimal: str | None = None) -> pd.DataFrame:
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     table = (frame.reset_index(levels) if levels else frame).set_axis(pd.RangeIndex(len(frame), name="row"))
     names = ["_".join(filter(None, map(str, name))) if isinstance(name, tuple) else name for name in table.columns]
-    table.columns = pd.Index(header_names(names))
+    table.columns = pd.Index(headers.header_names(names))
     table.attrs = {"decimal": decimal}
-    check_header(table, ())
+    headers.check_header(table, ())
     return table
 
 
@@ -120,22 +125,22 @@ def _read_parquet(path: Path, plan: Plan | None) -> pd.DataFrame:
     rows = sum(group.num_rows for group in groups)
     check_cells(path, rows, sum(group.column(i).num_values for group in groups for i in range(group.num_columns)))
     if plan:
-        plan(header_names(dataset.schema.names), rows)
+        plan(headers.header_names(dataset.schema.names), rows)
     return as_table(dataset.read().to_pandas(split_blocks=True, self_destruct=True))
 
-# %% ../../nbs/data/tables.ipynb #d37449a4
+# %% ../../nbs/data/tables.ipynb #1eb0fa77
 def _tidy(table: pd.DataFrame, expected: Collection[str]) -> pd.DataFrame:
     for name, cells in list(table.items()):
-        if str(name).startswith(UNNAMED) and (cells.isna() | cells.isin([""])).all():
+        if str(name).startswith(headers.UNNAMED) and (cells.isna() | cells.isin([""])).all():
             del table[name]
-    check_header(table, expected)
-    named = [name for name in table.columns if not name.startswith(UNNAMED)]
-    if len(named) > 1 and not all(map(starts_with_digit, named)):
+    headers.check_header(table, expected)
+    named = [name for name in table.columns if not name.startswith(headers.UNNAMED)]
+    if len(named) > 1 and not all(map(headers.starts_with_digit, named)):
         repeats = table
         for name in named:
             repeats = repeats[repeats[name].isin([name])] if len(repeats) else repeats
         table = table.drop(repeats.index) if len(repeats) else table
-    return without_summaries(table)
+    return without_summaries(headers.without_units(table))
 
 # %% ../../nbs/data/tables.ipynb #0f3d6d43
 _PARQUET = (".parquet", ".pq")
