@@ -28,7 +28,7 @@ from ..representation.time_scale import even_rows
 from ..study.pictures import two_columns
 from ..study.study import Study
 
-# %% ../../nbs/sweeps/simulate.ipynb #7c901869
+# %% ../../nbs/sweeps/simulate.ipynb #6c70a9eb
 @dataclass(frozen=True, eq=False)
 class Simulation:
     """The outcome of a dry run."""
@@ -45,7 +45,9 @@ def _accepts(space: spaces.Space, data: Transitions) -> bool:
         return False
     if isinstance(space, spaces.Discrete):
         return data.discrete and set(data.choices) <= set(range(space.start, space.start + space.n))
-    return isinstance(space, spaces.Box) and space.low.size == data.actions[0].size
+    if not isinstance(space, spaces.Box) or space.low.size != data.actions[0].size:
+        return False
+    return all(space.low.min() <= choice <= space.high.max() for choice in data.choices)
 
 
 def _check_fit(data: Transitions, env: Environment) -> None:
