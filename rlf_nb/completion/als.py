@@ -6,7 +6,7 @@
 __all__ = ['Prior', 'Side', 'pair_products', 'Model', 'Factors', 'normal_equations', 'population_prior', 'scatter_matrix',
            'effective_weights', 'fit_als']
 
-# %% ../../nbs/completion/als.ipynb #dbbe3d6d
+# %% ../../nbs/completion/als.ipynb #72447d64
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,6 +16,8 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from numpy import ndarray
 from scipy import sparse
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import randomized_svd
 
 from .entries import Entries
 from ..data.errors import check_number
@@ -33,18 +35,18 @@ def _partner(terms: int) -> Int[ndarray, " terms"]:
     """The order that sets one side's bias against the other's constant."""
     return np.array([1, 0, *range(2, terms)])
 
-# %% ../../nbs/completion/als.ipynb #783ccfa5
+# %% ../../nbs/completion/als.ipynb #0787cbb1
 def pair_products(left: ndarray, right: ndarray, rows: ndarray, columns: ndarray) -> Float[ndarray, " entries"]:
     """The inner product of `left[row]` and `right[column]` for each entry, in bounded memory."""
     left, right = left.reshape(len(left), -1), right.reshape(len(right), -1)
     if len(left) * len(right) <= 30 * len(rows):  # one matrix product beats gathering this many pairs
         return (left @ right.T)[rows, columns]
-    products, step = np.empty(len(rows)), 2**17 // left.shape[1] + 1
-    for part in (slice(first, first + step) for first in range(0, len(rows), step)):
+    products = np.empty(len(rows))
+    for part in gen_batches(max(len(rows), 1), 2**17 // left.shape[1] + 1):
         products[part] = np.einsum("nk,nk->n", left[rows[part]], right[columns[part]])
     return products
 
-# %% ../../nbs/completion/als.ipynb #bbbc0b02
+# %% ../../nbs/completion/als.ipynb #e15df318
 class Model(Protocol):
     """What the intervals need from a fit."""
 
@@ -86,9 +88,9 @@ class Factors:
     def variance(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
         """The variance of each fitted value that comes from doubt about its row and its column."""
         order = _partner(self.rank + 2)
-        (x, row_doubt, _), z = self.left, self.right.means[:, order]
+        x, z = self.left.means, self.right.means[:, order]
         column_doubt = self.right.covariances[:, order][:, :, order]
-        from_row = pair_products(row_doubt, column_doubt + z[:, :, None] * z[:, None, :], rows, columns)
+        from_row = pair_products(self.left.covariances, column_doubt + z[:, :, None] * z[:, None, :], rows, columns)
         return self.unit**2 * (from_row + pair_products(x[:, :, None] * x[:, None, :], column_doubt, rows, columns))
 
     def scale(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
@@ -124,16 +126,9 @@ def _errors(gram: ndarray, target: ndarray, means: ndarray) -> Float[ndarray, " 
     """Each line's weighted squared error, less the weighted sum of its squared values."""
     return np.einsum("ni,ni->n", means, np.einsum("nij,nj->ni", gram, means) - 2 * target)
 
-# %% ../../nbs/completion/als.ipynb #dc0554ed
+# %% ../../nbs/completion/als.ipynb #f54582d0
 _FLOOR = 1e-9  # the smallest variance, as a share of the data's
 _SUPPORT = 0.03  # a factor with less is dropped
-
-
-def _bordered(covariances: ndarray) -> ndarray:
-    """Covariances with a row and column of zeros for the constant term."""
-    full = np.zeros((len(covariances), covariances.shape[1] + 1, covariances.shape[1] + 1))
-    full[:, 1:, 1:] = covariances
-    return full
 
 
 def _both_ways(entries: Entries, weights: ndarray, values: ndarray) -> list[tuple]:
@@ -143,76 +138,63 @@ def _both_ways(entries: Entries, weights: ndarray, values: ndarray) -> list[tupl
         pair = [matrix.toarray() for matrix in pair]
     return [(pair[0], pair[1]), (pair[0].T, pair[1].T)]
 
-
-def _solve_each(matrices: Float[ndarray, "lines k k"], vectors: Float[ndarray, "lines k"]) -> Float[ndarray, "lines k"]:
-    """Cholesky's method on all systems at once, which spares thousands of tiny LAPACK calls."""
-    lower, x = matrices.transpose(1, 2, 0).copy(), vectors.T.copy()
-    for p in range(len(x)):
-        floor = 1e-14 * lower[p, p]
-        lower[p:, p] -= np.einsum("ijn,jn->in", lower[p:, :p], lower[p, :p])
-        lower[p, p] = np.maximum(lower[p, p], floor)
-        lower[p:, p] /= np.sqrt(lower[p, p])
-        x[p] = (x[p] - np.einsum("jn,jn->n", lower[p, :p], x[:p])) / lower[p, p]
-    for p in reversed(range(len(x))):
-        x[p] = (x[p] - np.einsum("jn,jn->n", lower[p + 1 :, p], x[p + 1 :])) / lower[p, p]
-    return x.T
-
-# %% ../../nbs/completion/als.ipynb #4083f4f8
+# %% ../../nbs/completion/als.ipynb #132eac39
 def _fit_plain(fit: Factors, entries: Entries, ridge: float, biases: bool, sweeps: int) -> Factors:
     values = (entries.values - fit.centre) / fit.unit
-    data, total = _both_ways(entries, entries.weights, values), entries.weights @ values**2
+    data = _both_ways(entries, entries.weights, values)
     penalty = np.diag([ridge if biases else 1e30] + [ridge / fit.unit] * fit.rank)
-    means, order, error = [fit.left.means.copy(), fit.right.means.copy()], _partner(fit.rank + 2), np.inf
-    grams = []
+    means = [fit.left.means.copy(), fit.right.means.copy()]
+    equations, error = {}, np.inf
     for _ in range(sweeps):
-        grams = []
-        for own, other, way in zip(means, means[::-1], data, strict=True):
-            gram, target = normal_equations(*way, other[:, order])
-            own[:, 1:] = _solve_each(gram[:, 1:, 1:] + penalty, target[:, 1:] - gram[:, 1:, 0])
-            grams.append(gram)
-        previous, error = error, total + _errors(gram, target, own).sum()
+        for own, other in ((0, 1), (1, 0)):
+            gram, target = equations[own] = normal_equations(*data[own], means[other][:, _partner(fit.rank + 2)])
+            pull = target[:, 1:] - gram[:, 1:, 0]
+            means[own][:, 1:] = np.linalg.solve(gram[:, 1:, 1:] + penalty, pull[..., None])[..., 0]
+        previous, error = error, entries.weights @ values**2 + _errors(*equations[1], means[1]).sum()
         if abs(previous - error) <= 1e-3 * error:
             break
     residual = max(error / len(entries), _FLOOR)
-    left, right = (
-        Side(own, _bordered(residual * np.linalg.inv(gram[:, 1:, 1:] + penalty)), np.ones(len(own)))
-        for own, gram in zip(means, grams, strict=True)
-    )
+    left, right = (_with_doubt(means[own], *equations[own], residual) for own in (0, 1))
     return replace(fit, left=left, right=right, residual=residual, offset=0.0)
 
-# %% ../../nbs/completion/als.ipynb #04cdc365
+
+def _with_doubt(means: ndarray, gram: ndarray, target: ndarray, residual: float) -> Side:
+    side = Side(means, np.zeros_like(gram), np.ones(len(means)))
+    posterior = _update(side, gram, target, residual, population_prior, seen=gram[:, 1, 1] > 0)
+    gaps = posterior.means - means
+    return side._replace(covariances=posterior.covariances + gaps[:, :, None] * gaps[:, None, :])
+
+# %% ../../nbs/completion/als.ipynb #9f58a2a4
 def _blank(entries: Entries, biases: bool) -> Factors:
     """The fit of rank 0 that predicts the mean."""
     centre = entries.values[0] + np.mean(entries.values - entries.values[0]) if biases else 0.0
     unit = np.sqrt(np.mean((entries.values - centre) ** 2)) or 1e-12 * (abs(centre) or 1)
-    sides = (Side(np.tile([1.0, 0], (n, 1)), np.tile(np.diag([0, 0.1]), (n, 1, 1)), np.ones(n)) for n in entries.shape)
-    return Factors(
-        next(sides), next(sides), float(centre), float(unit), float(np.mean(entries.weights / entries.counts))
+    left, right = (
+        Side(np.tile([1.0, 0], (lines, 1)), np.tile(np.diag([0, 0.1]), (lines, 1, 1)), np.ones(lines))
+        for lines in entries.shape
     )
+    return Factors(left, right, float(centre), float(unit), float(np.mean(entries.weights / entries.counts)))
 
 
 def _grow(fit: Factors, entries: Entries, count: int, generator: np.random.Generator) -> Factors:
     """The fit with `count` more factors, started along the leading singular vectors of its residuals."""
     errors = (entries.values - fit.mean(entries.rows, entries.columns)) / fit.unit
-    degrees = [
-        np.bincount(lines)[lines] + len(lines) / size
-        for lines, size in zip((entries.rows, entries.columns), entries.shape, strict=True)
-    ]
-    residuals = entries.spread(errors / np.sqrt(degrees[0] * degrees[1]))
-    basis = generator.normal(size=(entries.shape[1], count + 4))
-    for _ in range(6):
-        basis = np.linalg.qr(residuals.T @ (residuals @ basis))[0]
-    left, _, right = np.linalg.svd(residuals @ basis, full_matrices=False)
+    row_counts = np.bincount(entries.rows)[entries.rows] + len(entries) / entries.shape[0]
+    column_counts = np.bincount(entries.columns)[entries.columns] + len(entries) / entries.shape[1]
+    residuals = entries.spread(errors / np.sqrt(row_counts * column_counts))
+    left, _, right = randomized_svd(
+        residuals, count, n_oversamples=4, power_iteration_normalizer="QR", random_state=generator.integers(2**31)
+    )
     size = (np.mean(errors**2) / count + 1e-12) ** 0.25
 
     def extend(side: Side, vectors: ndarray) -> Side:
-        new = size * np.sqrt(len(vectors)) * vectors[:, :count]
+        new = size * np.sqrt(len(vectors)) * vectors
         new = np.c_[new, size * generator.normal(size=(len(new), count - new.shape[1]))]
         covariances = np.pad(side.covariances, ((0, 0), (0, count), (0, count)))
         covariances[:, -count:, -count:] = 0.01 * size**2 * np.eye(count)
         return Side(np.c_[side.means, new], covariances, side.spreads)
 
-    return replace(fit, left=extend(fit.left, left), right=extend(fit.right, basis @ right.T))
+    return replace(fit, left=extend(fit.left, left), right=extend(fit.right, right.T))
 
 # %% ../../nbs/completion/als.ipynb #02e4de10
 Prior = Callable[[ndarray, ndarray, ndarray], tuple[ndarray, ndarray]]
@@ -233,14 +215,15 @@ def scatter_matrix(offsets: ndarray, covariances: ndarray, seen: ndarray) -> Flo
     total = offsets[seen].T @ offsets[seen] + np.einsum("n,nij->ij", seen.astype(float), covariances)
     return total / seen.sum() + _FLOOR * np.eye(len(total))
 
-# %% ../../nbs/completion/als.ipynb #4ca538ca
+# %% ../../nbs/completion/als.ipynb #af8aa7ea
 def _update(side: Side, gram: ndarray, target: ndarray, residual: float, prior: Prior, seen: ndarray) -> Side:
     mean, precision = prior(side.means[:, 1:], side.covariances[:, 1:, 1:], seen)
     covariances = np.linalg.inv(gram[:, 1:, 1:] / residual + precision)
     pull = (target[:, 1:] - gram[:, 1:, 0]) / residual + np.einsum("nij,nj->ni", precision, mean)
-    means = np.ones_like(side.means)
-    means[:, 1:] = np.einsum("nij,nj->ni", covariances, pull)
-    return Side(means, _bordered((covariances + covariances.mT) / 2), side.spreads)
+    posterior = Side(np.ones_like(side.means), np.zeros_like(side.covariances), side.spreads)
+    posterior.means[:, 1:] = np.einsum("nij,nj->ni", covariances, pull)
+    posterior.covariances[:, 1:, 1:] = (covariances + covariances.mT) / 2
+    return posterior
 
 
 def effective_weights(entries: Entries, variance: float) -> Float[ndarray, " entries"]:
@@ -280,13 +263,15 @@ def _prune(sides: list[Side], counts: list[ndarray], threshold: float) -> tuple[
         turned.append(Side(side.means @ change.T, change @ side.covariances @ change.T, side.spreads))
     return turned, support[kept]
 
-# %% ../../nbs/completion/als.ipynb #928ea7c2
+# %% ../../nbs/completion/als.ipynb #a34de135
 def _settle(
     fit: Factors, entries: Entries, priors: tuple[Prior, Prior], sweeps: int, threshold: float, cooled: int = 0
 ) -> Factors:
-    values, lines = (entries.values - fit.centre) / fit.unit, (entries.rows, entries.columns)
+    values = (entries.values - fit.centre) / fit.unit
+    lines = entries.rows, entries.columns
     counts = [np.bincount(line, minlength=size) for line, size in zip(lines, entries.shape, strict=True)]
-    sides, residual, progress = [fit.left, fit.right], fit.residual, np.empty(0)
+    sides, residual = [fit.left, fit.right], fit.residual
+    progress = np.empty(0)
     for sweep in range(sweeps):
         if sweep % 3 == 0:
             weights = effective_weights(entries, residual * fit.unit**2)
@@ -298,9 +283,8 @@ def _settle(
             design, doubt = sides[other].means[:, order], sides[other].covariances[:, order[:, None], order]
             gram, target = normal_equations(*data[own], design, doubt)
             side = sides[own] = _update(sides[own], gram, target, residual, priors[own], counts[own] > 0)
-            errors.append(
-                totals[own] + _errors(gram, target, side.means) + np.einsum("nij,nij->n", gram, side.covariances)
-            )
+            from_doubt = np.einsum("nij,nij->n", gram, side.covariances)
+            errors.append(totals[own] + _errors(gram, target, side.means) + from_doubt)
         residual = max(errors[1].sum() / len(entries), _FLOOR * weights.mean()) * (0.6 if sweep < cooled else 1)
         if sweep % 3 == 2:
             sides = [_respread(*parts) for parts in zip(sides, errors, counts, strict=True)]
@@ -322,7 +306,22 @@ def _check_settings(rank: int | None, ridge: float | None, biases: bool, priors:
     if ridge is not None and any(prior is not population_prior for prior in priors):
         raise ValueError("A fixed ridge leaves no room for features or a graph. Leave ridge=None to use them.")
 
-# %% ../../nbs/completion/als.ipynb #c2ca0cf4
+# %% ../../nbs/completion/als.ipynb #dd04f723
+def _search_rank(fit: Factors, entries: Entries, priors: tuple, sweeps: int, generator: np.random.Generator) -> Factors:
+    limit = min(64, len(np.unique(entries.rows)) - 1, len(np.unique(entries.columns)) - 1)
+    while True:
+        before = fit.rank
+        added = min(limit - before, max(3, before // 2) if fit.searched else max(8, before))
+        fit = _grow(fit, entries, added, generator) if added > 0 else fit
+        fit = replace(_settle(fit, entries, priors, sweeps, _SUPPORT, cooled=9), searched=len(entries))
+        if added <= 0 or fit.rank <= before + added // 2:
+            return fit
+
+
+def _on_one_scale(old: Factors, new: Factors) -> bool:
+    return 0.5 < old.unit / new.unit < 2 and abs(old.centre - new.centre) < new.unit
+
+# %% ../../nbs/completion/als.ipynb #b5c72af7
 def fit_als(
     entries: Entries,
     rank: int | None = None,  # None: as many factors as the data support, up to 64
@@ -335,17 +334,13 @@ def fit_als(
     seed: int = 0,
 ) -> Factors:
     """A low-rank fit of the entries, which tunes whatever it is not told."""
-    priors, generator = (row_prior, column_prior), np.random.default_rng(seed)
+    priors = row_prior, column_prior
+    generator = np.random.default_rng(seed)
     _check_settings(rank, ridge, biases, priors, sweeps)
     if ridge is not None and rank is None:
         rank = start.rank if start else fit_als(entries, seed=seed).rank
     fit = _blank(entries, biases)
-    if (
-        start
-        and 0.5 < start.unit / fit.unit < 2
-        and abs(start.centre - fit.centre) < fit.unit
-        and (rank is None or start.rank <= rank)
-    ):
+    if start and _on_one_scale(start, fit) and (rank is None or start.rank <= rank):
         fit = start
     elif ridge is None:
         fit = _settle(fit, entries, priors, 6, 0)
@@ -356,10 +351,4 @@ def fit_als(
         return _fit_plain(fit, entries, ridge, biases, sweeps or (10 if fit is start else 30))
     if len(entries) < 1.2 * fit.searched:
         return _settle(fit, entries, priors, sweeps or 6, _SUPPORT)
-    limit = min(64, len(np.unique(entries.rows)) - 1, len(np.unique(entries.columns)) - 1)
-    while True:
-        before, added = fit.rank, min(limit - fit.rank, max(3, fit.rank // 2) if fit.searched else max(8, fit.rank))
-        fit = _grow(fit, entries, added, generator) if added > 0 else fit
-        fit = replace(_settle(fit, entries, priors, sweeps or 60, _SUPPORT, cooled=9), searched=len(entries))
-        if added <= 0 or fit.rank <= before + added // 2:
-            return fit
+    return _search_rank(fit, entries, priors, sweeps or 60, generator)

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['HELD_SHARE', 'PRINTED', 'Completed', 'Completion', 'complete']
 
-# %% ../../nbs/completion/complete.ipynb #eee9410c
+# %% ../../nbs/completion/complete.ipynb #3bf49a7d
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -18,12 +18,20 @@ from numpy import ndarray
 
 from .als import Model, Prior, effective_weights, fit_als
 from .confidence import entry_confidence, global_confidence, held_out_skill
-from .conformal import Calibration, EntryFunction, calibrate, conformal_quantile, scale_by_level
+from rlf_nb.completion.conformal import (
+    Calibration,
+    EntryFunction,
+    calibrate,
+    check_coverage,
+    conformal_quantile,
+    scale_by_level,
+)
 from .entries import Entries, held_out
 from .features import feature_prior
 from .graph import graph_prior
 from .labels import Labels, labelled_entries
 from .sampling import estimate_propensities
+from .thin_lines import ThinLines
 from ..data.errors import check_number
 
 # %% ../../nbs/completion/complete.ipynb #e207294a
@@ -35,49 +43,54 @@ class Completed(NamedTuple):
     upper: Float[ndarray, "*entries"]
     confidence: Float[ndarray, "*entries"]
 
-# %% ../../nbs/completion/complete.ipynb #8cd11e38
+# %% ../../nbs/completion/complete.ipynb #35f3319f
 def _with_observed(fitted: ndarray, rows: ndarray, columns: ndarray, entries: Entries, noise: float) -> ndarray:
-    keys, asked = entries.rows * entries.shape[1] + entries.columns, rows * entries.shape[1] + columns
+    keys = entries.rows * entries.shape[1] + entries.columns
+    asked = rows * entries.shape[1] + columns
     place = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
     share = (entries.repeat_variance or 0.0) / noise**2 * effective_weights(entries, noise**2) / entries.weights
     blend = entries.values[place] + np.minimum(share[place], 1) * (fitted - entries.values[place])
     return np.where(keys[place] == asked, blend, fitted)
 
-# %% ../../nbs/completion/complete.ipynb #507f8ae1
+# %% ../../nbs/completion/complete.ipynb #9df68036
+class _Intervals(NamedTuple):
+    """The fit that never saw the held-out entries, and what its errors on them say."""
+
+    model: Model
+    calibration: Calibration
+    thin: ThinLines | None
+    confidence: Callable[[ndarray], ndarray]  # from half-widths
+
+    def around(self, fitted: ndarray, rows: ndarray, columns: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+        """The lower ends, upper ends and confidences, stretched to take in the final fit's values."""
+        centre = self.model.mean(rows, columns)
+        half_width = self.calibration.half_width(rows, columns)
+        if self.thin:
+            half_width = np.maximum(half_width, self.thin.of_entry(rows, columns))
+        lower, upper = np.minimum(centre - half_width, fitted), np.maximum(centre + half_width, fitted)
+        least = self.thin.of_line(rows, columns) if self.thin else 0
+        return lower, upper, self.confidence(np.maximum((upper - lower) / 2, least))
+
+# %% ../../nbs/completion/complete.ipynb #02856cfc
 @dataclass(frozen=True, eq=False, repr=False)
 class Completion:
-    """A completed matrix. The dense fields are computed on first use, and are DataFrames if the input had labels."""
+    """A completed matrix, as `complete` returns it.
+
+    `estimate`, `lower`, `upper`, `confidence` and `counts` are shaped like the matrix, and are DataFrames if it had
+    labels. They are computed on first use, so for a very large matrix ask `predict` about the entries that you need.
+    `rank`, `noise` and `coverage` describe the fit, and `model` holds its factors.
+
+    >>> fit = rlf.complete(table)
+    >>> trusted = fit.estimate.where(fit.confidence > 0.5)
+    >>> estimate, lower, upper, confidence = fit.predict("compound 7", ["ABL1", "EGFR"])
+    """
 
     entries: Entries
     model: Model  # fitted to every entry
-    _calibrated: Model  # fitted without the held-out ones
-    calibration: Calibration
-    _confidence: Callable[[ndarray], ndarray]  # from half-widths
-    _bounds: tuple[float, float]
     labels: Labels
+    _intervals: _Intervals
+    _bounds: tuple[float, float]
     _seed: int
-
-    def predict(self, rows: Any, columns: Any) -> Completed:
-        """The answer for each (row, column) pair, by label or by position; the two arguments broadcast."""
-        rows, columns = self.labels.positions(rows, columns)
-        return Completed(*(part.reshape(rows.shape) for part in self.answer(rows.ravel(), columns.ravel())))
-
-    def answer(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Completed:
-        """The answer for pairs of positions, which are not checked."""
-        centre, half_width = self._calibrated.mean(rows, columns), self.calibration.half_width(rows, columns)
-        fitted = self.model.mean(rows, columns)
-        lower, upper = np.minimum(centre - half_width, fitted), np.maximum(centre + half_width, fitted)
-        estimate = _with_observed(fitted, rows, columns, self.entries, self.noise)
-        parts = (
-            np.clip(part, *self._bounds)
-            for part in (estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
-        )
-        return Completed(next(parts), next(parts), next(parts), self._confidence((upper - lower) / 2))
-
-    @cached_property
-    def _dense(self) -> list[Any]:
-        shape = self.entries.shape
-        return [self.labels.dress(part.reshape(shape)) for part in self.answer(*np.indices(shape).reshape(2, -1))]
 
     estimate = property(lambda self: self._dense[0], doc="The best guess at each entry.")
     lower = property(lambda self: self._dense[1], doc="The lower end of each entry's interval.")
@@ -86,17 +99,37 @@ class Completion:
     rank = property(lambda self: self.model.rank, doc="The number of factors, not counting the biases.")
     noise = property(lambda self: self.model.noise, doc="The standard deviation that the model leaves unexplained.")
     coverage = property(lambda self: self.calibration.coverage, doc="The share of entries that intervals aim to hold.")
+    calibration = property(lambda self: self._intervals.calibration, doc="The held-out scores behind the intervals.")
 
     @cached_property
     def counts(self) -> Any:
         """How many times each entry was observed."""
         return self.labels.dress(self.entries.spread(self.entries.counts).toarray())
 
+    def predict(self, rows: Any, columns: Any) -> Completed:
+        """The answer for each (row, column) pair, by label or by position; the two arguments broadcast."""
+        rows, columns = self.labels.positions(rows, columns)
+        return Completed(*(part.reshape(rows.shape) for part in self.answer(rows.ravel(), columns.ravel())))
+
+    def answer(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Completed:
+        """The answer for pairs of positions, which are not checked."""
+        fitted = self.model.mean(rows, columns)
+        lower, upper, confidence = self._intervals.around(fitted, rows, columns)
+        estimate = _with_observed(fitted, rows, columns, self.entries, self.noise)
+        lower, upper = np.minimum(lower, estimate), np.maximum(upper, estimate)
+        estimate, lower, upper = np.clip([estimate, lower, upper], *self._bounds)
+        return Completed(estimate, lower, upper, confidence)
+
+    @cached_property
+    def _dense(self) -> list[Any]:
+        shape = self.entries.shape
+        return [self.labels.dress(part.reshape(shape)) for part in self.answer(*np.indices(shape).reshape(2, -1))]
+
     def __repr__(self) -> str:
-        (height, width), held = self.entries.shape, len(self.calibration.scores)
         return (
-            f"Completion of {height} x {width} from {len(self.entries)} entries: rank {self.rank}, "
-            f"noise {self.noise:.3g}, {100 * self.coverage:g}% intervals calibrated on {held}"
+            f"Completion of {self.entries.shape[0]} x {self.entries.shape[1]} from {len(self.entries)} entries: "
+            f"rank {self.rank}, noise {self.noise:.3g}, "
+            f"{100 * self.coverage:g}% intervals calibrated on {len(self.calibration.scores)}"
         )
 
 # %% ../../nbs/completion/complete.ipynb #c56280d3
@@ -123,17 +156,44 @@ def _calibration_weight(
 
     return weight
 
-# %% ../../nbs/completion/complete.ipynb #190295e3
-def _calibrated_on(held: Entries, fit: Model, weight: EntryFunction, coverage: float, seed: int) -> Calibration:
+# %% ../../nbs/completion/complete.ipynb #9cfcdeb8
+def _scaled_calibration(held: Entries, fit: Model, weight: EntryFunction, coverage: float, seed: int) -> Calibration:
     if len(held) < 2000:
         return calibrate(held, fit.mean, fit.scale, weight, coverage)
     spare = held_out(held, HELD_SHARE / 3, seed)
     scale = scale_by_level(held.take(spare), fit.mean, fit.scale, coverage)
     return calibrate(held.take(~spare), fit.mean, scale, weight, coverage)
 
-# %% ../../nbs/completion/complete.ipynb #3d962ed8
+
+class _Split(NamedTuple):
+    """The entries on each side of the split, and a fit of the training ones."""
+
+    training: Entries
+    held: Entries
+    fit: Model
+
+    @property
+    def errors(self) -> tuple[ndarray, ndarray]:
+        """The held-out errors of the fit, and of the overall mean."""
+        fitted = self.fit.mean(self.held.rows, self.held.columns)
+        return self.held.values - fitted, self.held.values - self.training.values.mean()
+
+    def intervals(self, weight: EntryFunction, coverage: float, seed: int, widths: str, confidence: str) -> _Intervals:
+        training, held, fit = self
+        errors, naive = self.errors
+        reference = float(conformal_quantile(np.abs(naive), coverage, weight(held.rows, held.columns), test_weight=0))
+        rate = partial(entry_confidence, reference=reference, skill=held_out_skill(errors, naive))
+        if confidence == "global":
+            level = global_confidence(errors, np.r_[training.values, held.values], coverage)
+            rate = partial(np.full_like, fill_value=level)
+        if widths == "global":
+            return _Intervals(fit, calibrate(held, fit.mean, None, weight, coverage), None, rate)
+        calibration = _scaled_calibration(held, fit, weight, coverage, seed)
+        return _Intervals(fit, calibration, ThinLines(fit, training, coverage), rate)
+
+# %% ../../nbs/completion/complete.ipynb #19ad060e
 def _check_choices(coverage: float, seed: int | None, propensities: Any, intervals: str, confidence: str) -> None:
-    conformal_quantile(np.empty(0), coverage)  # refuses a bad coverage before the fit, not after it
+    check_coverage(coverage)
     if seed is not None:
         check_number("seed", seed, 0)
     if isinstance(propensities, str) and propensities not in ("estimated", "uniform"):
@@ -153,18 +213,16 @@ def _checked_bounds(bounds: tuple[float | None, float | None] | None, entries: E
         )
     return low, high
 
-
+# %% ../../nbs/completion/complete.ipynb #969e5a8c
 def _prior(labels: Labels, axis: int, features: Any, graph: Any) -> dict[str, Prior]:
     name = ("row", "column")[axis]
     if features is not None and graph is not None:
         raise ValueError(f"Give {name}_features or {name}_graph, not both.")
     if graph is not None:
         return {f"{name}_prior": graph_prior(labels.per_pair(graph, axis, f"{name}_graph"))}
-    return (
-        {}
-        if features is None
-        else {f"{name}_prior": feature_prior(labels.per_line(features, axis, f"{name}_features"))}
-    )
+    if features is not None:
+        return {f"{name}_prior": feature_prior(labels.per_line(features, axis, f"{name}_features"))}
+    return {}
 
 
 def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
@@ -179,32 +237,70 @@ def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
             "Keep the seed, or leave start= out."
         )
 
-# %% ../../nbs/completion/complete.ipynb #2a4d5912
+# %% ../../nbs/completion/complete.ipynb #42699cab
+def _fit_twice(
+    entries: Entries, aside: ndarray, model: Callable[..., Model], start: Completion | None, options: dict[str, Any]
+) -> tuple[_Split, Model]:
+    """A fit without the entries that were set aside, and one of them all."""
+    if start and not len(start.calibration.scores):
+        start = None  # it may have been fitted to entries that are now held out
+    training = entries.take(~aside)
+    split = _Split(training, entries.take(aside), model(training, start=start and start._intervals.model, **options))
+    self_tuned = model is fit_als and options.get("rank") is None and options.get("ridge") is None
+    if self_tuned and held_out_skill(*split.errors) < -0.02:
+        options = options | {"rank": 0}
+    warm = start.model if start and start.rank >= split.fit.rank else split.fit
+    return split, model(entries, start=warm, **options)
+
+# %% ../../nbs/completion/complete.ipynb #ead23297
 def complete(
-    values: Any,  # an array or DataFrame with NaN where unobserved; or one value for each observation
-    rows: Any = None,  # each observation's row, as a position or a label; repeats are welcome
+    values: Any,
+    rows: Any = None,
     columns: Any = None,
     *,
-    shape: tuple[int, int] | None = None,  # for positions; by default just large enough
-    weights: Any = None,  # shaped like `values`; weight 2 means half the noise variance
+    shape: tuple[int, int] | None = None,
+    weights: Any = None,
     coverage: float = 0.9,
-    seed: int | None = None,  # None: that of `start`, or else 0
-    propensities: Any = "estimated",  # "uniform"; or each entry's chance, as a matrix or a function of positions
-    target: Any = None,  # how often each entry will be asked about, in the same forms
-    bounds: tuple[float | None, float | None] | None = None,  # the least and greatest possible values
-    row_features: Any = None,  # a line of numbers for each row
+    seed: int | None = None,
+    propensities: Any = "estimated",
+    target: Any = None,
+    bounds: tuple[float | None, float | None] | None = None,
+    row_features: Any = None,
     column_features: Any = None,
-    row_graph: Any = None,  # edge weights between rows, dense or sparse
+    row_graph: Any = None,
     column_graph: Any = None,
-    intervals: Literal["entry", "global"] = "entry",  # "global": no scaling by the fit's own doubt
-    confidence: Literal["entry", "global"] = "entry",  # "global": the paper's formula
-    start: Completion | None = None,  # an earlier fit of the same matrix, to refit quickly
-    model: Callable[..., Model] = fit_als,  # or `fit_robust`, or your own
+    intervals: Literal["entry", "global"] = "entry",
+    confidence: Literal["entry", "global"] = "entry",
+    start: Completion | None = None,
+    model: Callable[..., Model] = fit_als,
     **options: Any,
 ) -> Completion:
     """An estimate, a conformal interval and a confidence for every entry of a partly observed matrix.
 
-    Other keywords go to `model`; `fit_als` takes `rank`, `ridge` and `biases`.
+    Args:
+        values: An array or DataFrame with NaN where unobserved; or one value for each observation.
+        rows, columns: Each observation's row and column, as positions or labels. Repeats are welcome.
+        shape: The matrix's size, for positions. By default it is just large enough.
+        weights: Shaped like `values`. Weight 2 means half the noise variance.
+        coverage: The share of unobserved entries that the intervals should hold.
+        seed: Of the held-out split. By default that of `start`, or else 0.
+        propensities: "estimated", "uniform", or each entry's chance, as a matrix or a function of positions.
+        target: How often each entry will be asked about, in the same forms.
+        bounds: The least and greatest possible values; either may be None.
+        row_features, column_features: A line of numbers for each row, or for each column.
+        row_graph, column_graph: Edge weights between rows, or between columns; dense or sparse.
+        intervals, confidence: "global" gives the paper's one width, or its one confidence.
+        start: An earlier fit of the same matrix, to refit quickly.
+        model: `fit_als`, `fit_robust` or your own.
+        **options: For `model`. `fit_als` takes `rank`, `ridge` and `biases`, and learns them if they are left out.
+
+    Returns:
+        A `Completion`, with an `estimate`, `lower`, `upper` and `confidence` for each entry.
+
+    Example:
+        >>> truth = np.outer(np.arange(40.0), np.arange(30.0))
+        >>> fit = rlf.complete(np.where(np.random.default_rng(0).random(truth.shape) < 0.3, truth, np.nan))
+        >>> fit.lower[7, 9], fit.estimate[7, 9], fit.upper[7, 9]
     """
     _check_choices(coverage, seed, propensities, intervals, confidence)
     entries, labels = labelled_entries(values, rows, columns, shape, weights, (row_features, column_features))
@@ -216,33 +312,13 @@ def complete(
 
     aside = held_out(entries, HELD_SHARE, seed)
     aside &= not aside.all()
-    training, held = entries.take(~aside), entries.take(aside)
-    if start and not len(start.calibration.scores):
-        start = None  # it may have been fitted to entries that are now held out
-    weight = _calibration_weight(propensities, target, entries, training, labels)
-    calibrated = model(training, start=start and start._calibrated, seed=seed, **options)
-    errors, naive = held.values - calibrated.mean(held.rows, held.columns), held.values - training.values.mean()
-    skill, level = held_out_skill(errors, naive), global_confidence(errors, entries.values, coverage)
-    if skill < -0.02 and model is fit_als and options.get("rank") is options.get("ridge") is None:
-        options["rank"] = 0
-    final = model(
-        entries, start=start.model if start and start.rank >= calibrated.rank else calibrated, seed=seed, **options
+    weight = _calibration_weight(propensities, target, entries, entries.take(~aside), labels)
+    split, final = _fit_twice(entries, aside, model, start, options | {"seed": seed})
+    return Completion(
+        entries, final, labels, split.intervals(weight, coverage, seed, intervals, confidence), bounds, seed
     )
 
-    if intervals == "entry":
-        calibration = _calibrated_on(held, calibrated, weight, coverage, seed)
-    else:
-        calibration = calibrate(held, calibrated.mean, None, weight, coverage)
-    reference = float(conformal_quantile(np.abs(naive), coverage, weight(held.rows, held.columns), test_weight=0))
-
-    def rate(half_width: ndarray) -> ndarray:
-        return (
-            entry_confidence(half_width, reference, skill) if confidence == "entry" else np.full(len(half_width), level)
-        )
-
-    return Completion(entries, final, calibrated, calibration, rate, bounds, labels, seed)
-
-
+# %% ../../nbs/completion/complete.ipynb #b6dfd9eb
 PRINTED = MappingProxyType(
     dict(rank=32, ridge=0.01, biases=False, propensities="uniform", intervals="global", confidence="global")
 )

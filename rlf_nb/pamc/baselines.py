@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['zero_when_missing', 'ObservedMeans', 'on_encoded', 'NetworkRewards']
 
-# %% ../../nbs/pamc/baselines.ipynb #4cd6d9f0
+# %% ../../nbs/pamc/baselines.ipynb #dedc550b
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -19,18 +19,18 @@ from jaxtyping import Array, Float
 from ..data.transitions import Transitions
 from ..offline.policy import Policy
 from .blending import blend, share_kept
-from .ppo import Feedback
+from .ppo import TrainingRewards
 from .table import TableModel, fits_a_table
 from ..representation.descent import Descent, in_chunks
 from ..representation.embeddings import PairInputs
 from ..representation.networks import MLP, Encoder
 
-# %% ../../nbs/pamc/baselines.ipynb #7542872c
-def zero_when_missing(batch: Transitions, policy: Policy) -> Feedback:
+# %% ../../nbs/pamc/baselines.ipynb #fd5ab0cf
+def zero_when_missing(batch: Transitions, policy: Policy) -> TrainingRewards:
     """The revealed rewards, and 0 for the others."""
-    return Feedback(np.nan_to_num(batch.rewards))
+    return TrainingRewards(np.nan_to_num(batch.rewards))
 
-# %% ../../nbs/pamc/baselines.ipynb #306540cf
+# %% ../../nbs/pamc/baselines.ipynb #20cc0093
 class ObservedMeans:
     """Each entry's observed mean, and an optimistic guess where there is none."""
 
@@ -38,7 +38,7 @@ class ObservedMeans:
         self.optimism, self.loosening = optimism, loosening
         self._model: TableModel | None = None
 
-    def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
+    def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
         if not fits_a_table(batch.layout, batch.action_space):
             raise ValueError(
                 "Observed means need discrete states and actions. Use NetworkRewards for this environment."
@@ -48,18 +48,16 @@ class ObservedMeans:
         model.observe(batch)
         belief = model.predict(batch.observations, batch.actions)
         keep = share_kept(old, belief.plain, model.spread, self.loosening)
-        return Feedback(blend(belief, "explore", self.optimism * model.spread), keep=keep)
+        return TrainingRewards(blend(belief, "explore", self.optimism * model.spread), keep=keep)
 
-# %% ../../nbs/pamc/baselines.ipynb #5c81ed37
+# %% ../../nbs/pamc/baselines.ipynb #4dc3d521
 _create = eqx.filter_jit(MLP.create)
 
 
 def on_encoded(network: MLP, encoders: Sequence[Encoder], columns: Sequence[Array]) -> Float[Array, "n outputs"]:
     """A ReLU network's outputs for the encoded columns side by side. A lone category looks up its row of weights."""
-    hidden, blocks = (
-        network.biases[0],
-        jnp.split(network.weights[0], np.cumsum([e.width for e in encoders[:-1]], dtype=int)),
-    )
+    blocks = jnp.split(network.weights[0], np.cumsum([encoder.width for encoder in encoders[:-1]], dtype=int))
+    hidden = network.biases[0]
     for block, encoder, rows in zip(blocks, encoders, columns, strict=True):
         lone = len(encoder.categories) == 1 and encoder.categories[0] > 0
         hidden = hidden + (block[rows[:, 0].astype(jnp.int32)] if lone else encoder(rows) @ block)
@@ -74,7 +72,7 @@ def _guess(network: MLP, encoders: tuple[Encoder, Encoder], observations: Array,
 def _squared_error(network: MLP, encoders: tuple[Encoder, Encoder], minibatch: tuple) -> Array:
     return jnp.mean((_guess(network, encoders, *minibatch[:2]) - minibatch[2]) ** 2)
 
-# %% ../../nbs/pamc/baselines.ipynb #449004e7
+# %% ../../nbs/pamc/baselines.ipynb #cb449c7c
 _UPDATES = 50  # after each batch, of 128 labels each
 _WIDTH = 64
 
@@ -89,11 +87,13 @@ class NetworkRewards:
         loosening: float = 1.0,
         seed: int = 0,
     ) -> None:
-        self._rates, self._seed = (learning_rate, decay), seed
-        self._loosening, self._random, self._labels = loosening, np.random.default_rng(seed), []
+        self._rates = learning_rate, decay
+        self._loosening, self._seed = loosening, seed
+        self._random = np.random.default_rng(seed)
+        self._labels: list = []
         self._descent: Any = None
 
-    def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
+    def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
         if self._descent is None:
             self._inputs = PairInputs.fit(batch)
             self._encoders = self._inputs.encoders
@@ -103,13 +103,13 @@ class NetworkRewards:
         self._labels.append([column[batch.labelled] for column in (*inputs, batch.rewards)])
         observations, actions, rewards = map(np.concatenate, zip(*self._labels, strict=True))
         if not len(rewards):
-            return Feedback(None)
+            return TrainingRewards(None)
         centre, spread = rewards.mean(), rewards.std() or 1.0
-        rows, probe = (
-            self._random.integers(len(rewards), size=(_UPDATES, 128)),
-            self._random.choice(len(batch), 512),
-        )
+        rows = self._random.integers(len(rewards), size=(_UPDATES, 128))
+        probe = self._random.choice(len(batch), 512)
         old = _guess(self._descent.weights, self._encoders, *(column[probe] for column in inputs))
         self._descent.run(self._encoders, (observations[rows], actions[rows], (rewards[rows] - centre) / spread))
         new = in_chunks(partial(_guess, self._descent.weights, self._encoders), *inputs)
-        return Feedback(centre + spread * new, keep=share_kept(np.asarray(old), new[probe], 1.0, self._loosening))
+        return TrainingRewards(
+            centre + spread * new, keep=share_kept(np.asarray(old), new[probe], 1.0, self._loosening)
+        )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Curiosity']
 
-# %% ../../nbs/pamc/curiosity.ipynb #e14327a8
+# %% ../../nbs/pamc/curiosity.ipynb #93a78315
 from functools import partial
 from typing import Any, Literal
 
@@ -18,7 +18,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from ..data.transitions import Transitions
 from ..offline.policy import Policy
 from .baselines import on_encoded
-from .ppo import Feedback
+from .ppo import TrainingRewards
 from ..representation.descent import Descent, in_chunks
 from ..representation.embeddings import PairInputs
 from ..representation.networks import MLP, Encoder
@@ -69,7 +69,7 @@ def _errors(model: Any, networks: Any, fixed: tuple, *rows: Array) -> Float[Arra
 _MODELS = {"rnd": _distillation, "icm": _dynamics}
 _LOSSES = {kind: partial(_loss, model) for kind, model in _MODELS.items()}
 
-# %% ../../nbs/pamc/curiosity.ipynb #b3f0f11b
+# %% ../../nbs/pamc/curiosity.ipynb #452adf97
 class Curiosity:
     """The revealed rewards, plus a bonus for surprise."""
 
@@ -77,11 +77,12 @@ class Curiosity:
         if kind not in _MODELS:
             raise ValueError(f"kind must be 'rnd' or 'icm', not {kind!r}.")
         self._weight = {"rnd": 0.001, "icm": 0.01}[kind] if weight is None else weight
-        self._kind, self._seed, self._random = kind, seed, np.random.default_rng(seed)
+        self._kind, self._seed = kind, seed
+        self._random = np.random.default_rng(seed)
         self._squares, self._counts = np.zeros((2, 2))  # of the errors and of the labels
         self._descent: Any = None
 
-    def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
+    def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
         if self._descent is None:
             self._inputs = PairInputs.fit(batch)
             networks, self._fixed = _new_networks(self._kind, self._inputs.encoders, jax.random.key(self._seed))
@@ -95,4 +96,4 @@ class Curiosity:
         self._squares += errors @ errors, rewards @ rewards
         self._counts += len(batch), batch.labelled.sum()
         error_size, reward_size = np.where(self._squares > 0, np.sqrt(self._squares / np.maximum(self._counts, 1)), 1)
-        return Feedback(rewards + self._weight * reward_size * errors / error_size)
+        return TrainingRewards(rewards + self._weight * reward_size * errors / error_size)

@@ -9,11 +9,11 @@ __all__ = ['ALARM', 'cusum']
 import numpy as np
 from jaxtyping import Float
 
-# %% ../../nbs/pamc/drift.ipynb #b484458b
+# %% ../../nbs/pamc/drift.ipynb #aa797e60
 ALARM = 60.0
 
 
-def cusum(surprises: Float[np.ndarray, " labels"], level: float = 0.0) -> Float[np.ndarray, " labels"]:
+def cusum(z_scores: Float[np.ndarray, " labels"], level: float = 0.0) -> Float[np.ndarray, " labels"]:
     """The evidence for a change after each label, starting from `level`."""
-    totals = level + np.cumsum(np.minimum(np.abs(surprises), 3) ** 2 - 3)
+    totals = level + np.cumsum(np.minimum(np.abs(z_scores), 3) ** 2 - 3)
     return totals - np.minimum.accumulate(np.minimum(totals, 0))

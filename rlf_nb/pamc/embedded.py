@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['EmbeddedModel']
 
-# %% ../../nbs/pamc/embedded.ipynb #87c836d7
+# %% ../../nbs/pamc/embedded.ipynb #ed1d1e19
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 from jaxtyping import Float
 from scipy.spatial.distance import cdist
 
@@ -17,30 +18,35 @@ from ..completion.confidence import entry_confidence, global_confidence, held_ou
 from ..completion.conformal import conformal_quantile
 from ..data.layout import Layout
 from ..data.transitions import Transitions
-from .blending import Belief
-from ..representation.embeddings import Embeddings, action_rows, learn_embeddings
-from ..rewards.ridge import Ridge
+from .blending import Belief, reward_spread
+from .silence import SilentRegions
+from ..representation.actions import ActionCoding
+from ..representation.embeddings import Embeddings, learn_embeddings
 
-# %% ../../nbs/pamc/embedded.ipynb #0e71c8d1
-def _tuned_ridge(features: Float[np.ndarray, "n d"], targets: Float[np.ndarray, " n"]) -> tuple[Ridge, float]:
-    sizes, axes = np.linalg.eigh(features.T @ features)
-    sizes, along = sizes.clip(0), targets @ features @ axes
+# %% ../../nbs/pamc/embedded.ipynb #9b75ef48
+class _Ridge(NamedTuple):
+    weights: Float[np.ndarray, " d"]
+    inverse_gram: Float[np.ndarray, "d d"]
+    error: float  # by generalised cross-validation
+
+    def leverage(self, features: Float[np.ndarray, "n d"]) -> Float[np.ndarray, " n"]:
+        return np.sum(features @ self.inverse_gram * features, axis=1).clip(0)
+
+
+def _tuned_ridge(features: Float[np.ndarray, "n d"], targets: Float[np.ndarray, " n"]) -> _Ridge:
+    eigenvalues, axes = np.linalg.eigh(features.T @ features)
+    eigenvalues = eigenvalues.clip(0)
+    along = targets @ features @ axes
     ridges = np.geomspace(1e-5, 1e3, 33)[:, None]
-    errors = targets @ targets - np.sum(along**2 * (sizes + 2 * ridges) / (sizes + ridges) ** 2, axis=1)
-    spare = len(targets) - 1.2 * np.sum(sizes / (sizes + ridges), axis=1)
+    errors = targets @ targets - np.sum(along**2 * (eigenvalues + 2 * ridges) / (eigenvalues + ridges) ** 2, axis=1)
+    spare = len(targets) - 1.2 * np.sum(eigenvalues / (eigenvalues + ridges), axis=1)
     scores = np.where(spare > 0, errors / np.maximum(spare, 1e-9) ** 2, np.inf)
-    ridge = ridges[np.argmin(scores)]
-    return Ridge((axes / (sizes + ridge)) @ axes.T, axes @ (along / (sizes + ridge)), len(targets)), scores.min()
+    scaled = axes / (eigenvalues + ridges[np.argmin(scores)])
+    return _Ridge(scaled @ along, scaled @ axes.T, scores.min())
 
-
+# %% ../../nbs/pamc/embedded.ipynb #2e1a7ebb
 def _products(left: Float[np.ndarray, "n a"], right: Float[np.ndarray, "n b"]) -> Float[np.ndarray, "n a*b"]:
     return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])
-
-
-class _Bilinear(NamedTuple):
-    ridge: Ridge  # its weights are U
-    error: float  # by generalised cross-validation
-    basis: Float[np.ndarray, "k rank"]  # V
 
 
 def _fit_bilinear(
@@ -49,13 +55,13 @@ def _fit_bilinear(
     targets: Float[np.ndarray, " n"],
     basis: Float[np.ndarray, "k rank"],  # V, to start from
     sweeps: int = 1,
-) -> _Bilinear:
-    """U and V, by alternating least squares."""
+) -> tuple[_Ridge, Float[np.ndarray, "k rank"]]:
+    """U, as a ridge's weights, and V, by alternating least squares."""
     for _ in range(sweeps if basis.shape[1] < basis.shape[0] else 0):
-        left = _tuned_ridge(_products(states, actions @ basis), targets)[0].weights.reshape(-1, basis.shape[1])
-        right = _tuned_ridge(_products(actions, states @ np.linalg.qr(left)[0]), targets)[0].weights
+        left = _tuned_ridge(_products(states, actions @ basis), targets).weights.reshape(-1, basis.shape[1])
+        right = _tuned_ridge(_products(actions, states @ np.linalg.qr(left)[0]), targets).weights
         basis = np.linalg.qr(right.reshape(basis.shape))[0]
-    return _Bilinear(*_tuned_ridge(_products(states, actions @ basis), targets), basis)
+    return _tuned_ridge(_products(states, actions @ basis), targets), basis
 
 # %% ../../nbs/pamc/embedded.ipynb #de8fd818
 def _visit_weights(held: Float[np.ndarray, "held d"], visited: Float[np.ndarray, "n d"]) -> Float[np.ndarray, " held"]:
@@ -63,16 +69,30 @@ def _visit_weights(held: Float[np.ndarray, "held d"], visited: Float[np.ndarray,
     nearest = np.argsort(cdist(visited, held, "sqeuclidean"), axis=1)[:, :5]
     return np.bincount(nearest.ravel(), minlength=len(held)).astype(float)
 
-# %% ../../nbs/pamc/embedded.ipynb #a8236a14
-class _Store:
+# %% ../../nbs/pamc/embedded.ipynb #58e9ac5c
+class _Calibration(NamedTuple):
+    bound: float  # the conformal quantile of the scaled errors
+    reference: float  # the same quantile for the overall mean, as a predictor
+    skill: float
+
+
+def _calibrate(
+    errors: np.ndarray, leverage: np.ndarray, naive: np.ndarray, weights: np.ndarray, coverage: float
+) -> _Calibration:
+    typical_weight = weights @ weights / max(weights.sum(), 1) or 1.0
+    bound = conformal_quantile(np.abs(errors) / np.sqrt(1 + leverage), coverage, weights, typical_weight)
+    reference = conformal_quantile(np.abs(naive), coverage, weights, 0)
+    return _Calibration(float(bound), float(reference), held_out_skill(errors, naive))
+
+# %% ../../nbs/pamc/embedded.ipynb #aa0cb01b
+class _Reservoir:
     """A uniform sample of the rows added so far, of bounded size."""
 
     def __init__(self, capacity: int, seed: int) -> None:
-        self.capacity, self.added, self.columns = capacity, 0, []
-        self._random, self._tickets = np.random.default_rng(seed), np.empty(0)
-
-    def __len__(self) -> int:
-        return len(self._tickets)
+        self.capacity, self.added = capacity, 0
+        self.columns: list[np.ndarray] = []
+        self._random = np.random.default_rng(seed)
+        self._tickets = np.empty(0)
 
     def add(self, *columns: np.ndarray) -> None:
         tickets = np.r_[self._tickets, self._random.random(len(columns[0]))]
@@ -81,49 +101,75 @@ class _Store:
         self.columns, self._tickets = [column[kept] for column in joined], tickets[kept]
         self.added += len(columns[0])
 
+# %% ../../nbs/pamc/embedded.ipynb #093cb5eb
+@dataclass(eq=False)
+class _Candidate:
+    """One embedding, and the reward's factors on it."""
 
-class _Fit(NamedTuple):
-    ridge: Ridge
-    basis: Float[np.ndarray, "k rank"]
-    centre: float
-    bound: float  # the conformal quantile of the scaled errors
-    reference: float  # the same quantile for the overall mean, as a predictor
-    skill: float
-    level: float  # the paper's one confidence
+    embeddings: Embeddings
+    coding: ActionCoding
+    basis: Any = None  # V
+    ridge: Any = None  # its weights are U
 
-# %% ../../nbs/pamc/embedded.ipynb #58452f85
+    def sides(self, observations: Any, actions: Any) -> list[Float[np.ndarray, "n _"]]:
+        if self.coding.discrete:
+            right = np.arange(self.coding.width) == self.coding.encode(actions)[:, None]
+        else:
+            right = self.embeddings.action(actions)
+        return [np.c_[np.ones(len(side)), side] for side in (self.embeddings.state(observations), right)]
+
+    def fit(self, observations: np.ndarray, actions: np.ndarray, targets: np.ndarray) -> float:
+        left, right = self.sides(observations, actions)
+        if self.basis is None:
+            self.basis = np.eye(right.shape[1], min(8, left.shape[1], right.shape[1]))
+        self.ridge, self.basis = _fit_bilinear(left, right, targets, self.basis)
+        return self.ridge.error
+
+    def predict(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        features = _products(left, right @ self.basis)
+        return features @ self.ridge.weights, self.ridge.leverage(features)
+
+# %% ../../nbs/pamc/embedded.ipynb #fdf93dc7
+@dataclass(eq=False)
 class EmbeddedModel:
     """A low-rank reward on embeddings that are learnt from the dynamics."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        space: Any,
-        coverage: float = 0.9,
-        printed: bool = False,
-        seed: int = 0,
-        dimension: int = 32,
-        pretraining: int = 1000,
-    ) -> None:
-        self._layout, self._space, self._coverage, self._printed, self._seed = layout, space, coverage, printed, seed
-        self._dimension, self._pretraining = dimension, pretraining
-        self._experience, self._embedded_at = _Store(10_000, seed), 0
-        self._candidates: list[Embeddings] = []  # trained and untrained
-        self.embeddings: Embeddings | None = None  # the one in use
+    layout: Layout
+    space: Any
+    coverage: float = 0.9
+    printed: bool = False
+    seed: int = 0
+    dimension: int = 32
+    pretraining: int = 1000
+
+    embeddings = property(lambda self: self._best and self._best.embeddings, doc="The embeddings in use.")
+
+    def __post_init__(self) -> None:
+        self._coding = ActionCoding.of_space(self.space)
+        self._experience, self._embedded_at = _Reservoir(10_000, self.seed), 0
+        self._candidates: list[_Candidate] = []  # trained and untrained
         self.forget()
 
     def forget(self) -> None:
         """Drop every label, and keep the embeddings, which never saw one."""
-        self._labels, self._fit, self.spread, self._range = _Store(5000, self._seed), None, 1.0, (-1.0, 1.0)
-        self._bases: dict[int, np.ndarray] = {}  # each candidate's last V
+        self._labels, self._hidden = _Reservoir(5000, self.seed), _Reservoir(10_000, self.seed)
+        self._candidates = [_Candidate(candidate.embeddings, self._coding) for candidate in self._candidates]
+        self._best: _Candidate | None = None
+        self._silent: SilentRegions | None = None
+        self._silence_judged_at = 0
+        self.spread = 1.0
 
-    def observe(self, batch: Transitions) -> Float[np.ndarray, " surprises"]:
-        """Record the batch's visits and labels, and say how surprising the labels were."""
+    def observe(self, batch: Transitions) -> Float[np.ndarray, " labels"]:
+        """Record the batch's visits and labels, and give the z-scores of those that earlier labels can judge."""
+        self._latest = batch
         self._experience.add(batch.observations, batch.actions, batch.next_observations)
-        self._latest, new = batch, batch.take(batch.labelled)
-        self._labels.add(
-            new.observations, new.actions, new.rewards, (self._labels.added + np.arange(len(new))) % 5 == 4
-        )
+        self._hidden.add(self._steps(batch.observations, batch.actions)[~batch.labelled])
+        new = batch.take(batch.labelled)
+        held = (self._labels.added + np.arange(len(new))) % 5 == 4
+        self._labels.add(new.observations, new.actions, new.rewards, held)
+        if self._labels.added and self._hidden.added > 1.1 * self._silence_judged_at:
+            self._silence_judged_at = self._hidden.added
+            self._silent = SilentRegions(self._steps(*self._labels.columns[:2]), self._hidden.columns[0])
         belief = self.predict(new.observations, new.actions)
         scale = np.maximum((belief.upper - belief.lower) / 2, 0.25 * self.spread)
         return ((new.rewards - belief.estimate) / scale)[belief.novelty < 0.5]
@@ -133,62 +179,46 @@ class EmbeddedModel:
         if self._experience.added >= 2 * self._embedded_at:
             self._embed()
         observations, actions, rewards, held = self._labels.columns
-        centre = rewards[~held].mean()
-        ridge, _, basis = self._choose(observations[~held], actions[~held], rewards[~held] - centre)
-        left, right = self._sides(self.embeddings, observations[held], actions[held])
-        features, naive = _products(left, right @ basis), rewards[held] - centre
-        errors = naive - ridge.mean(features)
-        recent = self._latest.take(slice(None, None, len(self._latest) // 500 + 1))
-        visited = np.hstack(self._sides(self.embeddings, recent.observations, recent.actions))
-        weights = _visit_weights(np.hstack([left, right]), visited)
-        scores, typical = (
-            np.abs(errors) / np.sqrt(1 + ridge.variance(features)),
-            weights @ weights / max(weights.sum(), 1),
-        )
-        bound = conformal_quantile(scores, self._coverage, weights, typical or 1.0)
-        reference = conformal_quantile(np.abs(naive), self._coverage, weights, 0)
-        ratings = held_out_skill(errors, naive), global_confidence(errors, rewards, self._coverage)
-        self._fit = _Fit(ridge, basis, centre, float(bound), float(reference), *ratings)
-        self.spread = rewards.std() if np.ptp(rewards) else abs(rewards[0]) or 1.0
+        self._centre, self.spread = rewards[~held].mean(), reward_spread(rewards)
         self._range = rewards.min() - self.spread, rewards.max() + self.spread
+        training = observations[~held], actions[~held], rewards[~held] - self._centre
+        best = self._best = min(self._candidates, key=lambda candidate: candidate.fit(*training))
+
+        sides = best.sides(observations[held], actions[held])
+        recent = self._latest.take(slice(None, None, len(self._latest) // 500 + 1))
+        weights = _visit_weights(np.hstack(sides), np.hstack(best.sides(recent.observations, recent.actions)))
+        fitted, leverage = best.predict(*sides)
+        naive = rewards[held] - self._centre
+        self._calibration = _calibrate(naive - fitted, leverage, naive, weights, self.coverage)
+        self._printed_confidence = global_confidence(naive - fitted, rewards, self.coverage)
 
     def predict(self, observations: Any, actions: Any) -> Belief:
         """The belief about each observation and action."""
-        if (fit := self._fit) is None:
-            ones = np.ones(len(self._layout.flatten(observations)[0]))
-            return Belief(0 * ones, -ones, ones, 0 * ones, 0 * ones, ones)
-        left, right = self._sides(self.embeddings, observations, actions)
-        features = _products(left, right @ fit.basis)
-        estimate, leverage = np.clip(fit.centre + fit.ridge.mean(features), *self._range), fit.ridge.variance(features)
-        reach, ones = fit.bound * np.sqrt(1 + leverage), np.ones(len(features))
-        confidence = fit.level * ones if self._printed else entry_confidence(reach, fit.reference, fit.skill)
+        steps = self._steps(observations, actions)
+        zeros, ones = np.zeros(len(steps)), np.ones(len(steps))
+        if self._best is None or not len(steps):
+            return Belief(zeros, -ones, ones, confidence=zeros, plain=zeros, novelty=ones, silence=zeros)
+        fitted, leverage = self._best.predict(*self._best.sides(observations, actions))
+        estimate = np.clip(self._centre + fitted, *self._range)
+        bound, reference, skill = self._calibration
+        reach = bound * np.sqrt(1 + leverage)
         lower, upper = np.clip([estimate - reach, estimate + reach], *self._range)
-        return Belief(estimate, lower, upper, confidence, fit.centre * ones, np.sqrt(leverage / (1 + leverage)))
+        confidence = self._printed_confidence * ones if self.printed else entry_confidence(reach, reference, skill)
+        silence = self._silent(steps) if self._silent else zeros
+        return Belief(
+            estimate, lower, upper, confidence, self._centre * ones, np.sqrt(leverage / (1 + leverage)), silence
+        )
+
+    def _steps(self, observations: Any, actions: Any) -> Float[np.ndarray, "n columns"]:
+        return np.c_[self.layout.flatten(observations)[0], self._coding.encode(actions)]
 
     def _embed(self) -> None:
-        data = Transitions(*self._experience.columns, layout=self._layout, action_space=self._space)
-        steps = [self._pretraining // 5 if self._candidates else self._pretraining, 0][: 2 if self._pretraining else 1]
-        seed, self._embedded_at = self._seed + self._embedded_at, self._experience.added
-        starts = self._candidates or [None] * len(steps)
-        self._candidates = [
-            learn_embeddings(data, self._dimension, count, seed, start)
-            for count, start in zip(steps, starts, strict=True)
-        ]
-
-    def _choose(self, observations: np.ndarray, actions: np.ndarray, targets: np.ndarray) -> _Bilinear:
-        fits = []
-        for index, embeddings in enumerate(self._candidates[: 1 if self._printed else 2]):
-            left, right = self._sides(embeddings, observations, actions)
-            blank = np.eye(right.shape[1], min(8, left.shape[1], right.shape[1]))
-            fits.append(_fit_bilinear(left, right, targets, self._bases.get(index, blank)))
-            self._bases[index] = fits[-1].basis
-        best = int(np.argmin([fit.error for fit in fits]))
-        self.embeddings = self._candidates[best]
-        return fits[best]
-
-    def _sides(self, embeddings: Any, observations: Any, actions: Any) -> list[Float[np.ndarray, "n _"]]:
-        if isinstance(self._space, spaces.Discrete):
-            right = np.arange(self._space.n) == action_rows(actions, self._space)
-        else:
-            right = embeddings.action(actions)
-        return [np.c_[np.ones(len(side)), side] for side in (embeddings.state(observations), right)]
+        data = Transitions(*self._experience.columns, layout=self.layout, action_space=self.space)
+        learn = partial(learn_embeddings, data, self.dimension, seed=self.seed + self._embedded_at)
+        self._embedded_at = self._experience.added
+        if not self._candidates:
+            trainings = [self.pretraining, 0] if self.pretraining and not self.printed else [self.pretraining]
+            self._candidates = [_Candidate(learn(steps), self._coding) for steps in trainings]
+            return
+        for candidate, steps in zip(self._candidates, (self.pretraining // 5, 0), strict=False):
+            candidate.embeddings = learn(steps, start=candidate.embeddings)

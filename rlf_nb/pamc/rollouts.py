@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Standardiser', 'forward', 'Actor', 'in_units', 'collector']
 
-# %% ../../nbs/pamc/rollouts.ipynb #f6e46236
+# %% ../../nbs/pamc/rollouts.ipynb #43e7a850
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from typing import Any, cast
@@ -24,8 +24,9 @@ from ..data.layout import Layout
 from ..evaluation.environment import Environment, vector_env
 from ..representation.actions import ActionCoding
 from ..representation.networks import MLP, Encoder
+from ..representation.representation import Representation
 
-# %% ../../nbs/pamc/rollouts.ipynb #e616a4fd
+# %% ../../nbs/pamc/rollouts.ipynb #e3dc8103
 class Standardiser(eqx.Module):
     """A `Representation` and its `Encoder` for compiled code, where categories arrive as codes."""
 
@@ -33,23 +34,28 @@ class Standardiser(eqx.Module):
     scale: Float[Array, " obs"]
     categories: tuple[int, ...] = eqx.field(static=True)
 
+    @classmethod
+    def of(cls, representation: Representation) -> "Standardiser":
+        shift, scale = jax.device_put((np.float32(representation.shift), np.float32(representation.scale)))
+        return cls(shift, scale, representation.categories)
+
     def __call__(self, observations: Float[Array, "*batch obs"]) -> Float[Array, "*batch width"]:
         return Encoder(self.categories)((observations - self.shift) / self.scale)
 
 
-def _is_table(encoder: Standardiser | Encoder, network: MLP) -> bool:
+def _is_table(encoder: Standardiser, network: MLP) -> bool:
     return len(network.weights) == 1 and len(encoder.categories) == 1 and encoder.categories[0] > 0
 
 
 def forward(
-    encoder: Standardiser | Encoder, network: MLP, observations: Float[Array, "*batch obs"]
+    encoder: Standardiser, network: MLP, observations: Float[Array, "*batch obs"]
 ) -> Float[Array, "*batch outputs"]:
     """The network's outputs. A table's bias is unused, and stays at zero."""
     if _is_table(encoder, network):
         return network.weights[0][observations[..., 0].astype(jnp.int32)]
     return network(encoder(observations))
 
-
+# %% ../../nbs/pamc/rollouts.ipynb #065c1932
 def _thresholds(logits: Float[Array, "n actions"]) -> Float[Array, "n actions-1"]:
     return jnp.cumsum(jax.nn.softmax(logits), axis=1)[:, :-1]
 
@@ -59,20 +65,20 @@ class Actor(eqx.Module):
 
     encoder: Standardiser
     network: MLP
-    log_spread: Float[Array, " act"] | None  # None for discrete actions
+    log_std: Float[Array, " act"] | None  # None for discrete actions
 
     def sample(self, observations: Float[Array, "n obs"], noise: Array) -> Array:
         """Actions, from a uniform draw per row if they are discrete and a standard normal per component if not."""
         outputs = forward(self.encoder, self.network, observations)
-        if self.log_spread is not None:
-            return outputs + jnp.exp(self.log_spread) * noise
+        if self.log_std is not None:
+            return outputs + jnp.exp(self.log_std) * noise
         return jnp.sum(_thresholds(outputs) < noise[:, None], axis=1)
 
     def assess(self, observations: Float[Array, "n obs"], actions: Array) -> tuple[Float[Array, " n"], Array]:
         """The log-probability of each action, and the mean entropy."""
-        if self.log_spread is not None:
-            mean, spread = forward(self.encoder, self.network, observations), jnp.exp(self.log_spread)
-            entropy = jnp.sum(self.log_spread + 0.5 * np.log(2 * np.pi * np.e))
+        if self.log_std is not None:
+            mean, spread = forward(self.encoder, self.network, observations), jnp.exp(self.log_std)
+            entropy = jnp.sum(self.log_std + 0.5 * np.log(2 * np.pi * np.e))
             return jax.scipy.stats.norm.logpdf(actions, mean, spread).sum(axis=1), entropy
         if _is_table(self.encoder, self.network):
             logits, rows = self.network.weights[0], observations[:, 0].astype(jnp.int32)
@@ -81,7 +87,7 @@ class Actor(eqx.Module):
         logs = jax.nn.log_softmax(logits)
         return logs[rows, actions], -jnp.sum(jnp.exp(logs) * logs, axis=1)[rows].mean()
 
-# %% ../../nbs/pamc/rollouts.ipynb #565a589b
+# %% ../../nbs/pamc/rollouts.ipynb #c279c210
 def in_units(actions: Any, space: gym.Space) -> Any:
     """Sampled actions as the environment takes them, flat and within its bounds."""
     if isinstance(space, gym.spaces.Discrete):
@@ -96,8 +102,10 @@ class _Collector:
         floats = isinstance(actions, gym.spaces.Box) and np.issubdtype(actions.dtype, np.floating)
         if not (floats or isinstance(actions, gym.spaces.Discrete)):
             raise ValueError(f"The action space is {actions}; PPO takes Discrete, or a Box of floats.")
-        self.layout, self.copies, self.random = Layout.from_space(observations), copies, np.random.default_rng(seed)
+        self.layout = Layout.from_space(observations)
         self.action_space: Any = actions
+        self.copies = copies
+        self.random = np.random.default_rng(seed)
 
     def _noise(self, length: int) -> np.ndarray:
         if isinstance(self.action_space, gym.spaces.Discrete):
@@ -107,14 +115,13 @@ class _Collector:
     def _seed(self) -> int:
         return int(self.random.integers(2**30))
 
-# %% ../../nbs/pamc/rollouts.ipynb #1aadd51e
+# %% ../../nbs/pamc/rollouts.ipynb #91947afa
 @eqx.filter_jit
 def _compiled_steps(env: CompiledEnv, copies: Copies, actor: Actor, noise: Any, seed: Any) -> tuple[Copies, Steps]:
     space = env.spaces()[1]
-    tabular = actor.log_spread is None and _is_table(actor.encoder, actor.network)
-    table = (
-        _thresholds(jnp.asarray(actor.network.weights[0])) if tabular else None
-    )  # outside the loop, it halves a rollout's cost
+    tabular = actor.log_std is None and _is_table(actor.encoder, actor.network)
+    # Normalising the table outside the loop halves a rollout's cost.
+    table = _thresholds(jnp.asarray(actor.network.weights[0])) if tabular else None
 
     def act(observations: Array, noise: Array) -> Array:
         if table is not None:
@@ -122,7 +129,7 @@ def _compiled_steps(env: CompiledEnv, copies: Copies, actor: Actor, noise: Any, 
         return in_units(actor.sample(observations, noise), space)
 
     copies, steps = roll_out(env, copies, act, noise, jax.random.key(seed))
-    if actor.log_spread is not None:  # as sampled, before clipping
+    if actor.log_std is not None:  # as sampled, before clipping
         return copies, steps._replace(actions=jax.vmap(actor.sample)(steps.observations, noise))
     return copies, steps
 
@@ -137,15 +144,17 @@ class _CompiledCollector(_Collector):
         self._copies, steps = _compiled_steps(self._env, self._copies, actor, *inputs)
         return jax.device_get(steps), np.ones((length, self.copies), bool)
 
-# %% ../../nbs/pamc/rollouts.ipynb #72a7a73f
+# %% ../../nbs/pamc/rollouts.ipynb #b8ebd302
 _sample = jax.jit(Actor.sample)
 
 
 class _VectorCollector(_Collector):
     def __init__(self, envs: VectorEnv, seed: int) -> None:
         super().__init__(envs.single_observation_space, envs.single_action_space, envs.num_envs, seed)
-        self._envs, self._mode = envs, AutoresetMode(envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        self._observations, self._real = self._flat(envs.reset(seed=self._seed())[0]), np.ones(self.copies, bool)
+        self._envs = envs
+        self._mode = AutoresetMode(envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+        self._observations = self._flat(envs.reset(seed=self._seed())[0])
+        self._real = np.ones(self.copies, bool)
 
     def __call__(self, actor: Actor, length: int) -> tuple[Steps, Bool[np.ndarray, "time copies"]]:
         *columns, real = map(np.stack, zip(*[self._step(actor, noise) for noise in self._noise(length)], strict=True))

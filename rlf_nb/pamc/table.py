@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Tally', 'fits_a_table', 'TableModel']
 
-# %% ../../nbs/pamc/table.ipynb #a364d65c
+# %% ../../nbs/pamc/table.ipynb #63cc615f
 from math import prod
 from typing import Any
 
@@ -14,18 +14,21 @@ from gymnasium import spaces
 from jaxtyping import Float, Int
 from scipy.special import ndtri
 
-from ..completion.complete import PRINTED, Completion, complete
+from ..completion.complete import PRINTED, Completed, Completion, complete
 from ..data.layout import Layout
 from ..data.transitions import Transitions
-from .blending import Belief
+from .blending import Belief, reward_spread
+from .silence import reveal_rates, silent_entries
+from ..representation.actions import ActionCoding
 
-# %% ../../nbs/pamc/table.ipynb #c5855fa3
+# %% ../../nbs/pamc/table.ipynb #bb0fd523
 class Tally:
     """The count, mean and scatter of the labels at each entry."""
 
     def __init__(self, size: int) -> None:
         self.counts, self.means, self.scatter = np.zeros((3, size))
-        self.centre, self.spread, self.noise, self.repeats = 0.0, 1.0, 0.0, 0
+        self.centre, self.spread = 0.0, 1.0  # of the entries' means
+        self.noise, self.repeats = 0.0, 0  # and how many labels that estimate rests on
 
     def add(self, entries: Int[np.ndarray, " labels"], rewards: Float[np.ndarray, " labels"]) -> None:
         if not len(entries):
@@ -38,7 +41,7 @@ class Tally:
         self.scatter[touched] += np.bincount(which, gaps * (rewards - self.means[entries]))
         means = self.means[self.counts > 0]
         self.repeats = int(self.counts.sum()) - len(means)
-        self.centre, self.spread = means.mean(), means.std() if np.ptp(means) else abs(means[0]) or 1.0
+        self.centre, self.spread = means.mean(), reward_spread(means)
         self.noise = np.sqrt(max(self.scatter.sum(), 0) / max(self.repeats, 1))
 
     def weight(self, entries: Int[np.ndarray, " n"], doubt: Any) -> Float[np.ndarray, " n"]:
@@ -46,10 +49,11 @@ class Tally:
         evidence = self.counts[entries] * (doubt**2 + 1e-12 * self.spread**2)
         return np.divide(evidence, evidence + self.noise**2, out=np.zeros(len(entries)), where=evidence > 0)
 
-    def surprises(self, entries: Int[np.ndarray, " n"], rewards: Float[np.ndarray, " n"]) -> Float[np.ndarray, " m"]:
+    def z_scores(self, entries: Int[np.ndarray, " n"], rewards: Float[np.ndarray, " n"]) -> Float[np.ndarray, " m"]:
         """For new labels at entries seen before, their distance from the old mean in standard deviations."""
         known = (self.counts[entries] > 0) & (self.repeats >= 20)
-        entries, counts = entries[known], self.counts[entries[known]]
+        entries = entries[known]
+        counts = self.counts[entries]
         variance = np.maximum(self.noise**2, self.scatter[entries] / np.maximum(counts - 1, 1)) * (1 + 1 / counts)
         return (rewards[known] - self.means[entries]) / np.maximum(np.sqrt(variance), 0.1 * self.spread)
 
@@ -61,44 +65,66 @@ def fits_a_table(layout: Layout, space: spaces.Space) -> bool:
     """Whether states and actions are discrete, with at most a million pairs."""
     return isinstance(space, spaces.Discrete) and 0 < prod(layout.categories) * int(space.n) <= _MOST_ENTRIES
 
-# %% ../../nbs/pamc/table.ipynb #2ae3c5ec
+# %% ../../nbs/pamc/table.ipynb #82f6acfc
+def _completed(fit: Completion | None, tally: Tally, entries: Int[np.ndarray, " n"]) -> Completed:
+    """The fit's answer, with ends that are infinite or far out brought to one spread beyond the observed range."""
+    seen = tally.means[tally.counts > 0] if tally.counts.any() else np.zeros(1)
+    least, most = np.min(seen) - tally.spread, np.max(seen) + tally.spread
+    if fit is None:
+        return Completed._make(np.full(len(entries), value) for value in (tally.centre, least, most, 0.0))
+    estimate, lower, upper = (part.flat[entries] for part in (fit.estimate, fit.lower, fit.upper))
+    lower = np.minimum(np.maximum(lower, least), estimate)
+    upper = np.maximum(np.minimum(upper, most), estimate)
+    return Completed(estimate, lower, upper, fit.confidence.flat[entries])
+
+
+def _with_own_labels(completed: Completed, tally: Tally, entries: Int[np.ndarray, " n"], coverage: float) -> Completed:
+    estimate, lower, upper, confidence = completed
+    z = ndtri((1 + coverage) / 2)
+    gap = np.where(tally.counts[entries] > 0, tally.means[entries] - estimate, 0)
+    weight = tally.weight(entries, np.hypot((upper - lower) / (2 * z), gap))
+    estimate = estimate + weight * gap
+    reach = z * tally.noise / np.sqrt(np.maximum(tally.counts[entries], 1))
+    lower, upper = np.where(weight > 0, [estimate - reach, estimate + reach], [lower, upper])
+    return Completed(estimate, lower, upper, confidence)
+
+# %% ../../nbs/pamc/table.ipynb #bcfe72c3
 class TableModel:
     """Observed means, completed where they are missing."""
 
     def __init__(self, layout: Layout, space: Any, coverage: float = 0.9, printed: bool = False, seed: int = 0) -> None:
-        self._layout, self._actions = layout, Layout.from_space(space)
+        self._layout, self._coding = layout, ActionCoding.of_space(space)
         self._shape = prod(layout.categories), int(space.n)
         self._coverage, self._printed, self._seed = coverage, printed, seed
         self.forget()
 
+    spread = property(lambda self: self._tally.spread, doc="The reward's standard deviation from entry to entry.")
+    _counts = property(lambda self: self._tally.counts.reshape(self._shape))
+
     def forget(self) -> None:
         """Drop every label."""
         self._tally, self._labels = Tally(prod(self._shape)), []
-        self._visits, self._recent = np.zeros((2, *self._shape))
+        self._visits, self._recent, self._silence = np.zeros((3, *self._shape))
         self.completion: Completion | None = None  # the latest fit
 
-    @property
-    def spread(self) -> float:
-        """The standard deviation of the reward from one entry to another."""
-        return self._tally.spread
-
-    def observe(self, batch: Transitions) -> Float[np.ndarray, " surprises"]:
-        """Record the batch's visits and labels, and say how surprising the labels were."""
-        entries, shown = self._entries(batch.observations, batch.actions), batch.labelled
+    def observe(self, batch: Transitions) -> Float[np.ndarray, " labels"]:
+        """Record the batch's visits and labels, and give the z-scores of those that earlier labels can judge."""
+        entries = self._entries(batch.observations, batch.actions)
         visits = np.bincount(entries, minlength=self._visits.size).reshape(self._shape)
-        self._visits, self._recent = self._visits + visits, self._recent / 2 + visits
-        self._labels.append((entries[shown], batch.rewards[shown]))
-        surprises = self._tally.surprises(*self._labels[-1])
+        self._visits += visits
+        self._recent = self._recent / 2 + visits
+        self._labels.append((entries[batch.labelled], batch.rewards[batch.labelled]))
+        z_scores = self._tally.z_scores(*self._labels[-1])
         self._tally.add(*self._labels[-1])
-        return surprises
+        self._silence = silent_entries(self._visits, self._counts)
+        return z_scores
 
     def refit(self) -> None:
         """Complete the table, starting from the last fit."""
         entries, rewards = map(np.concatenate, zip(*self._labels, strict=True))
-        labels, visits = self._tally.counts.reshape(self._shape).sum(1), self._visits.sum(1)
-        rates = (labels + 1) / (visits + visits.sum() / labels.sum())
-        chances, target = -np.expm1(-rates[:, None] * self._visits), self._recent + 0.1 * self._recent.mean()
-        options: Any = PRINTED if self._printed else {"propensities": np.maximum(chances, 0.01), "target": target}
+        chances = -np.expm1(-reveal_rates(self._visits, self._counts) * self._visits)
+        weighting = {"propensities": np.maximum(chances, 0.01), "target": self._recent + 0.1 * self._recent.mean()}
+        options: Any = PRINTED if self._printed else weighting
         shared: Any = {"shape": self._shape, "coverage": self._coverage, "seed": self._seed, "start": self.completion}
         self.completion = complete(rewards, *np.divmod(entries, self._shape[1]), **shared, **options)
 
@@ -107,30 +133,16 @@ class TableModel:
         entries, tally = self._entries(observations, actions), self._tally
         weight = tally.weight(entries, tally.spread)
         plain = tally.centre + weight * (tally.means[entries] - tally.centre)
-        estimate, lower, upper, confidence = self._completed(entries)
-        if self._printed:
-            return Belief(estimate, lower, upper, confidence, plain, (1 + tally.counts[entries]) ** -0.5)
-        gap, z = (
-            np.where(tally.counts[entries] > 0, tally.means[entries] - estimate, 0),
-            ndtri((1 + self._coverage) / 2),
-        )
-        own = tally.weight(entries, np.hypot((upper - lower) / (2 * z), gap))
-        updated, reach = estimate + own * gap, z * tally.noise / np.sqrt(np.maximum(tally.counts[entries], 1))
-        ends = np.where(own > 0, [updated - reach, updated + reach], [lower, upper])
-        return Belief(updated, *ends, confidence, plain, np.sqrt(1 - weight))
-
-    def _completed(self, entries: Int[np.ndarray, " n"]) -> tuple[np.ndarray, ...]:
-        tally, fit, nothing = self._tally, self.completion, np.zeros(len(entries))
-        seen = tally.means[tally.counts > 0] if tally.counts.any() else np.zeros(1)
-        least, most = float(np.min(seen)) - tally.spread, float(np.max(seen)) + tally.spread  # for infinite ends
-        if fit is None:
-            return nothing + tally.centre, nothing + least, nothing + most, nothing
-        estimate = fit.model.mean(*np.divmod(entries, self._shape[1])) if self._printed else fit.estimate.flat[entries]
-        lower = np.clip(least, fit.lower.flat[entries], np.maximum(estimate, fit.lower.flat[entries]))
-        upper = np.clip(most, np.minimum(estimate, fit.upper.flat[entries]), fit.upper.flat[entries])
-        return estimate, lower, upper, fit.confidence.flat[entries]
+        completed = _completed(self.completion, tally, entries)
+        if not self._printed:
+            completed = _with_own_labels(completed, tally, entries, self._coverage)
+        elif self.completion:
+            completed = completed._replace(estimate=self.completion.model.mean(*np.divmod(entries, self._shape[1])))
+        novelty = (1 + tally.counts[entries]) ** -0.5 if self._printed else np.sqrt(1 - weight)
+        return Belief(*completed, plain, novelty, self._silence.flat[entries])
 
     def _entries(self, observations: Any, actions: Any) -> Int[np.ndarray, " n"]:
-        states = self._layout.flatten(observations)[0].astype(np.int64)
-        choices = self._actions.flatten(np.asarray(actions).astype(np.int64))[0].astype(np.int64)
-        return np.ravel_multi_index((*states.T, choices[:, 0]), (*self._layout.categories, self._shape[1]))
+        states = self._layout.codes(self._layout.flatten(observations)[0]).astype(np.int64)
+        return np.ravel_multi_index(
+            (*states.T, self._coding.encode(actions)), (*self._layout.categories, self._shape[1])
+        )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PRESETS', 'PAMCSettings', 'CompletedRewards', 'train_pamc']
 
-# %% ../../nbs/pamc/train.ipynb #d1c49876
+# %% ../../nbs/pamc/train.ipynb #6e2b2d04
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -13,18 +13,19 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..completion.conformal import check_coverage
 from ..core.compiled import CompiledEnv
 from ..data.errors import check_number
 from ..data.transitions import Transitions
 from ..evaluation.environment import Environment
 from ..offline.policy import Policy
-from .blending import blend, blend_as_printed, share_kept
+from .blending import Belief, assume_worst, blend, blend_as_printed, share_kept
 from .drift import ALARM, cusum
 from .embedded import EmbeddedModel
-from .ppo import Feedback, PPOSettings, behaviour, train_ppo
+from .ppo import PPOSettings, TrainingRewards, behaviour, train_ppo
 from .table import TableModel, fits_a_table
 
-# %% ../../nbs/pamc/train.ipynb #840d71a3
+# %% ../../nbs/pamc/train.ipynb #9dfe1536
 @dataclass(frozen=True)
 class PAMCSettings:
     """How the inner loop behaves."""
@@ -37,6 +38,7 @@ class PAMCSettings:
     policy_shift: float = 0.1  # refit sooner if the policy has moved this far
     loosening: float = 1.0  # how much a revised model makes the policy reconsider; 0 for not at all
     detect_drift: bool = True
+    avoid_silence: bool = True  # assume the worst where rewards are never revealed
     dimension: int = 32  # of the state embedding
     pretraining: int = 1000  # gradient steps for the embeddings
     printed: bool = False  # the paper's factorisation, confidence and bonus (in the reward's own units)
@@ -44,25 +46,22 @@ class PAMCSettings:
     def __post_init__(self) -> None:
         check_number("dimension", self.dimension, 2)
         check_number("pretraining", self.pretraining, 0)
-        rules = {
-            "abstain": (self.abstain in ("explore", "safe"), "'explore' or 'safe'"),
-            "threshold": (0 <= self.threshold <= 1, "between 0 and 1"),
-            "optimism": (0 <= self.optimism < np.inf, "finite and not negative"),
-            "coverage": (0 < self.coverage < 1, "strictly between 0 and 1"),
-            "refit_every": (self.refit_every >= 1, "at least 1"),
-            "policy_shift": (self.policy_shift >= 0, "at least 0"),
-            "loosening": (0 <= self.loosening < np.inf, "finite and not negative"),
-        }
-        for name, (holds, rule) in rules.items():
-            if not holds:
-                raise ValueError(f"{name} must be {rule}, not {getattr(self, name)!r}.")
+        check_number("threshold", self.threshold, 0, 1, whole=False)
+        check_number("refit_every", self.refit_every, 1, whole=False)
+        check_number("policy_shift", self.policy_shift, 0, whole=False)
+        check_coverage(self.coverage)
+        for name in ("optimism", "loosening"):
+            if not 0 <= getattr(self, name) < np.inf:
+                raise ValueError(f"{name} must be finite and not negative, not {getattr(self, name)!r}.")
+        if self.abstain not in ("explore", "safe"):
+            raise ValueError(f"abstain must be 'explore' or 'safe', not {self.abstain!r}.")
         if self.printed and (self.abstain == "safe" or self.threshold):
             raise ValueError("The printed method has no safe mode and no threshold. Use the default preset for those.")
 
 
 PRESETS = {
     "default": PAMCSettings(),
-    "printed": PAMCSettings(optimism=0.1, loosening=0, detect_drift=False, printed=True),
+    "printed": PAMCSettings(optimism=0.1, loosening=0, detect_drift=False, avoid_silence=False, printed=True),
 }
 
 # %% ../../nbs/pamc/train.ipynb #562b459f
@@ -71,45 +70,70 @@ def _policy_distance(new: Policy, old: Policy, batch: Transitions) -> float:
     observations = batch.observations[np.linspace(0, len(batch) - 1, 256).astype(int)]
     return float(np.sqrt(np.mean(np.sum((behaviour(new, observations) - behaviour(old, observations)) ** 2, axis=1))))
 
-# %% ../../nbs/pamc/train.ipynb #8429782e
+# %% ../../nbs/pamc/train.ipynb #ca9c898a
+def _rewards(old: Belief, new: Belief, spread: float, lowest: float, settings: PAMCSettings) -> tuple[Any, float]:
+    """The rewards to learn from, and the share of the policy to keep now that the belief is no longer `old`."""
+    worst = lowest - 0.02 * spread if settings.avoid_silence else np.inf
+    before, after = (assume_worst(belief.estimate, belief.silence, worst) for belief in (old, new))
+    if settings.printed:
+        blended = blend_as_printed(new, settings.optimism)
+    else:
+        blended = blend(new, settings.abstain, settings.optimism * spread, settings.threshold)
+    return assume_worst(blended, new.silence, worst), share_kept(before, after, spread, settings.loosening)
+
+
+def _new_model(batch: Transitions, settings: PAMCSettings, seed: int) -> TableModel | EmbeddedModel:
+    shared = batch.layout, batch.action_space, settings.coverage, settings.printed, seed
+    if fits_a_table(batch.layout, batch.action_space):
+        return TableModel(*shared)
+    return EmbeddedModel(*shared, settings.dimension, settings.pretraining)
+
+# %% ../../nbs/pamc/train.ipynb #f4a14ccd
 class CompletedRewards:
     """PAMC's inner loop, as a reward source for `train_ppo`."""
 
     def __init__(self, settings: PAMCSettings, seed: int = 0) -> None:
-        self.settings, self.seed, self.random = settings, seed, np.random.default_rng(seed)
+        self.settings, self.seed = settings, seed
+        self.random = np.random.default_rng(seed)
         self.model: Any = None
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.labels, self.evidence = 0, 0.0
-        self.fitted_labels, self.fitted_policy, self.steps_since_fit = 0, None, 0
+        self.labels = self.fitted_labels = self.steps_since_fit = 0
+        self.lowest = np.inf  # of the labels
+        self.evidence = 0.0  # of a change in the reward
+        self.fitted_policy: Policy | None = None
 
-    def __call__(self, batch: Transitions, policy: Policy) -> Feedback:
-        settings, self.model = self.settings, self.model or self._new_model(batch)
-        old = self.model.predict(batch.observations, batch.actions).estimate if settings.loosening else None
-        surprises = self.random.permutation(self.model.observe(batch))  # copies in step would surprise us in runs
-        evidence = np.r_[self.evidence, cusum(surprises, self.evidence)]
-        if settings.detect_drift and evidence.max() > ALARM:
+    def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
+        self.model = self.model or _new_model(batch, self.settings, self.seed)
+        old = self.model.predict(batch.observations, batch.actions)
+        if self._drifted(self.model.observe(batch)):
             self.model.forget()
             self._start_afresh()
-            return Feedback(None, restart=True, notes={"labels": 0, "alarm": 1, "refit": 0})
-        self.evidence, self.labels = evidence[-1], self.labels + int(batch.labelled.sum())
+            return TrainingRewards(None, restart=True, notes={"labels": 0, "alarm": 1, "refit": 0})
+        self.labels += int(batch.labelled.sum())
+        self.lowest = np.append(batch.rewards[batch.labelled], self.lowest).min()
         self.steps_since_fit += len(batch)
-        if refit := self._due(batch, policy):
+        refit = self._due(batch, policy)
+        if refit:
             self.model.refit()
-            self.fitted_labels, self.fitted_policy, self.steps_since_fit = self.labels, policy, 0
+            self.fitted_labels, self.fitted_policy = self.labels, policy
+            self.steps_since_fit = 0
         notes = {"labels": self.labels, "alarm": 0, "refit": int(refit)}
         if not self.labels:
-            return Feedback(None, notes=notes)
+            return TrainingRewards(None, notes=notes)
         belief = self.model.predict(batch.observations, batch.actions)
-        notes |= {"confidence": belief.confidence.mean(), "abstained": np.mean(belief.confidence < settings.threshold)}
-        spread = self.model.spread
-        keep = 1.0 if old is None else share_kept(old, belief.estimate, spread, settings.loosening)
-        if settings.printed:
-            rewards = blend_as_printed(belief, settings.optimism)
-        else:
-            rewards = blend(belief, settings.abstain, settings.optimism * spread, settings.threshold)
-        return Feedback(rewards, notes=notes, keep=keep)
+        notes["confidence"] = belief.confidence.mean()
+        notes["abstained"] = np.mean(belief.confidence < self.settings.threshold)
+        notes["silence"] = belief.silence.mean()
+        rewards, keep = _rewards(old, belief, self.model.spread, self.lowest, self.settings)
+        return TrainingRewards(rewards, notes=notes, keep=keep)
+
+    def _drifted(self, z_scores: np.ndarray) -> bool:
+        shuffled = self.random.permutation(z_scores)  # copies in step would surprise us in runs
+        evidence = np.r_[self.evidence, cusum(shuffled, self.evidence)]
+        self.evidence = evidence[-1]
+        return self.settings.detect_drift and evidence.max() > ALARM
 
     def _due(self, batch: Transitions, policy: Policy) -> bool:
         if self.labels == self.fitted_labels:
@@ -118,29 +142,38 @@ class CompletedRewards:
             return True
         return _policy_distance(policy, self.fitted_policy, batch) > self.settings.policy_shift
 
-    def _new_model(self, batch: Transitions) -> TableModel | EmbeddedModel:
-        settings = self.settings
-        shared = batch.layout, batch.action_space, settings.coverage, settings.printed, self.seed
-        if fits_a_table(batch.layout, batch.action_space):
-            return TableModel(*shared)
-        return EmbeddedModel(*shared, settings.dimension, settings.pretraining)
-
-# %% ../../nbs/pamc/train.ipynb #915ee6a6
+# %% ../../nbs/pamc/train.ipynb #4fe87101
 def train_pamc(
-    env: Environment | CompiledEnv,  # an id, a factory, an instance or a vector environment; NaN is a hidden reward
-    steps: int = 200_000,  # at most; rounded down to whole batches
+    env: Environment | CompiledEnv,
+    steps: int = 200_000,
     seed: int = 0,
     *,
     discount: float = 0.97,
-    preset: str = "default",  # or "printed"
+    preset: str = "default",
     ppo: PPOSettings | None = None,
-    monitor: Callable[[int, Policy], Mapping[str, float]] | None = None,  # as for `train_ppo`
+    monitor: Callable[[int, Policy], Mapping[str, float]] | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Policy:
-    """The trained policy, with its `history` and its `reward_model`.
+    """A policy trained by PPO on an environment that seldom reveals its reward, with the rest completed.
 
-    Other keywords are fields of `PAMCSettings`, such as `abstain="safe"` or `threshold=0.5`.
+    Args:
+        env: An id, a factory, an instance or a vector environment. A reward of NaN was not revealed.
+        steps: Of the environment, at most; rounded down to whole batches.
+        seed: Of the environment, the networks and the reward model.
+        discount: Of future rewards.
+        preset: "default", or "printed" for the paper's algorithm.
+        ppo: PPO's settings. By default they suit the environment's spaces.
+        monitor: Called with the steps so far and the policy after each batch. Its figures join the history.
+        progress: Whether to show a bar.
+        **settings: Fields of `PAMCSettings`, such as `abstain="safe"` or `threshold=0.5`.
+
+    Returns:
+        The policy, with a `history` of the run and the final `reward_model`.
+
+    Example:
+        >>> policy = rlf.train_pamc(lambda: RevealRewards(gymnasium.make("FrozenLake-v1"), 0.1), steps=50_000)
+        >>> rlf.evaluate(policy, "FrozenLake-v1").mean()
     """
     if preset not in PRESETS:
         raise ValueError(f"preset must be one of {list(PRESETS)}, not {preset!r}.")

@@ -15,20 +15,21 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, PyTree
 
-# %% ../../nbs/representation/descent.ipynb #703112aa
-_ADAM = optax.scale_by_adam()
-_no_moments = jax.jit(_ADAM.init)
-
-
-@partial(jax.jit, static_argnums=0)
-def _round(loss: Callable, state: tuple, fixed: PyTree, minibatches: PyTree, learning_rate: Any, decay: Any) -> tuple:
+# %% ../../nbs/representation/descent.ipynb #da3e2fdc
+@partial(jax.jit, static_argnums=(0, 1))
+def _round(loss: Callable, rates: tuple[float, float], state: tuple, fixed: PyTree, minibatches: PyTree) -> tuple:
     def descend(state: tuple, minibatch: PyTree) -> tuple[tuple, Array]:
-        value, slopes = jax.value_and_grad(loss)(state[0], fixed, minibatch)
-        moves, moments = _ADAM.update(slopes, state[1])
-        weights = jax.tree.map(lambda old, move: old - learning_rate * (move + decay * old), state[0], moves)
-        return (weights, moments), value
+        weights, optimiser_state = state
+        value, gradient = jax.value_and_grad(loss)(weights, fixed, minibatch)
+        updates, optimiser_state = optax.adamw(rates[0], weight_decay=rates[1]).update(
+            gradient, optimiser_state, weights
+        )
+        return (optax.apply_updates(weights, updates), optimiser_state), value
 
     return jax.lax.scan(descend, state, minibatches)
+
+
+_new_state = jax.jit(optax.adamw(1.0).init)  # the same for any rates
 
 
 class Descent:
@@ -38,13 +39,12 @@ class Descent:
         self, loss: Callable[[Any, Any, Any], Array], weights: PyTree, learning_rate: float, decay: float = 0.0
     ) -> None:
         self.weights: Any = weights
-        self._loss, self._moments = loss, _no_moments(weights)
-        self._rates = np.array([learning_rate, decay], np.float32)
+        self._round = partial(_round, loss, (learning_rate, decay))
+        self._state = _new_state(weights)
 
     def run(self, fixed: PyTree, minibatches: PyTree) -> Float[Array, " updates"]:
         """The loss before each update, of which there is one for each leading index of `minibatches`."""
-        state = self.weights, self._moments
-        (self.weights, self._moments), losses = _round(self._loss, state, fixed, minibatches, *self._rates)
+        (self.weights, self._state), losses = self._round((self.weights, self._state), fixed, minibatches)
         return losses
 
 # %% ../../nbs/representation/descent.ipynb #844d3009
