@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['HELD_SHARE', 'PRINTED', 'Completed', 'Completion', 'complete']
 
-# %% ../../nbs/completion/complete.ipynb #3bf49a7d
+# %% ../../nbs/completion/complete.ipynb #6beb6b78
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -29,7 +29,7 @@ from rlf_nb.completion.conformal import (
 from .entries import Entries, held_out
 from .features import feature_prior
 from .graph import graph_prior
-from .labels import Labels, labelled_entries
+from .labels import Labels, labelled_entries, per_entry, per_line, per_pair
 from .sampling import estimate_propensities
 from .thin_lines import ThinLines
 from ..data.errors import check_number
@@ -132,21 +132,21 @@ class Completion:
             f"{100 * self.coverage:g}% intervals calibrated on {len(self.calibration.scores)}"
         )
 
-# %% ../../nbs/completion/complete.ipynb #c56280d3
+# %% ../../nbs/completion/complete.ipynb #4e42c797
 HELD_SHARE = 0.2
 
 
 def _calibration_weight(
     propensities: Any, target: Any, entries: Entries, training: Entries, labels: Labels
 ) -> EntryFunction:
-    visits = labels.per_entry(1.0 if target is None else target, "target", most=np.inf)
+    visits = per_entry(labels, 1.0 if target is None else target, "target", most=np.inf)
     if isinstance(propensities, str) and propensities == "estimated":
         in_training = estimate_propensities(training)
 
         def chance(rows: ndarray, columns: ndarray) -> ndarray:
             return np.minimum(in_training(rows, columns) / (1 - HELD_SHARE), 0.95)
     else:
-        chance = labels.per_entry(0.5 if isinstance(propensities, str) else propensities, "propensities", most=1)
+        chance = per_entry(labels, 0.5 if isinstance(propensities, str) else propensities, "propensities", most=1)
         if (never := np.flatnonzero(chance(entries.rows, entries.columns) == 0)).size:
             row, column = entries.rows[never[0]], entries.columns[never[0]]
             raise ValueError(f"Row {row}, column {column} was observed, so its propensity cannot be 0.")
@@ -213,15 +213,15 @@ def _checked_bounds(bounds: tuple[float | None, float | None] | None, entries: E
         )
     return low, high
 
-# %% ../../nbs/completion/complete.ipynb #969e5a8c
+# %% ../../nbs/completion/complete.ipynb #4a42501f
 def _prior(labels: Labels, axis: int, features: Any, graph: Any) -> dict[str, Prior]:
     name = ("row", "column")[axis]
     if features is not None and graph is not None:
         raise ValueError(f"Give {name}_features or {name}_graph, not both.")
     if graph is not None:
-        return {f"{name}_prior": graph_prior(labels.per_pair(graph, axis, f"{name}_graph"))}
+        return {f"{name}_prior": graph_prior(per_pair(labels, graph, axis, f"{name}_graph"))}
     if features is not None:
-        return {f"{name}_prior": feature_prior(labels.per_line(features, axis, f"{name}_features"))}
+        return {f"{name}_prior": feature_prior(per_line(labels, features, axis, f"{name}_features"))}
     return {}
 
 
