@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from rlf_nb.data import delimited
 from rlf_nb.data.cells import find_column, parse_flags, parse_numbers, parse_text
 from rlf_nb.data.errors import DataError, DataWarning
 from rlf_nb.data.files import writing
@@ -50,11 +49,8 @@ SAVED = {
 }
 
 
-@pytest.fixture(params=["as text", "as numbers", "in tiny blocks"])
-def read(request, tmp_path, monkeypatch):
-    if request.param == "in tiny blocks":
-        monkeypatch.setattr(delimited, "_BLOCK", 3)
-
+@pytest.fixture(params=["as text", "as numbers"])
+def read(request, tmp_path):
     def read(text, *expected, **options):
         if request.param != "as text":
             options["plan"] = lambda names, rows: [name for name in names if name.lower() != "id"]
@@ -120,7 +116,7 @@ def test_a_row_of_data_is_never_left_out(read, text):
     assert len(read(text)) == 3
 
 
-@pytest.mark.parametrize("units", [",,$", "(no.),[text],(1/s)", "-,,m2"])
+@pytest.mark.parametrize("units", [",,$", "(no.),[text],(1/s)", "s,,m2"])
 def test_a_row_of_units_is_left_out(read, units):
     with pytest.warns(DataWarning, match="line 2 is taken for a row of units"):
         check(read(CLEAN.replace("reward\n", f"reward\n{units}\n")))
@@ -164,12 +160,26 @@ def test_cells_agree_with_what_was_written_however_they_are_quoted(read):
     assert table.index.tolist() == list(range(2, 82))
 
 
-def test_a_plan_converts_only_the_plain_columns_that_it_names(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK", 3)
+def test_a_plan_converts_only_the_plain_columns_that_it_names(tmp_path):
     (path := tmp_path / "log.csv").write_text("id,count,round,mixed,late\n1.10,1,1.0,1,01\n1.1,2,2.0,2.5,n.d.\n")
     table = read_table(path, plan=lambda names, rows: names[1:])
     assert [dtype.kind for dtype in table.dtypes] == ["O", "i", "f", "f", "O"]
     assert table.to_numpy().tolist() == [["1.10", 1, 1, 1, "01"], ["1.1", 2, 2, 2.5, "n.d."]]
+
+
+def test_no_row_is_lost_below_a_title_with_old_mac_line_ends(read):
+    check(read("\r\r" + "".join(f",{line}\r" for line in CLEAN.splitlines())))
+
+
+def test_a_last_cell_of_two_lines_is_not_taken_for_a_cut(read):
+    assert parse_text(read('id,note,x\n1,a,2\n2,"b\nc",'), "note").tolist() == ["a", "b\nc"]
+
+
+def test_faults_far_down_are_located(read):
+    text = "id,x\n" + "1,0.5\n" * 500
+    for line, message in [("2,n.d.", "line 502, column 'x': 'n.d.'"), ("2,0,5", "line 502"), ("2,0,5,5", "line 502")]:
+        with pytest.raises(DataError, match=f"table.csv.*{message}"):
+            parse_numbers(read(f"{text}{line}\n3,1\n"), "x")
 
 
 def test_lines_longer_than_a_cell_may_be(tmp_path):

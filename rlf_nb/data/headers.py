@@ -6,14 +6,15 @@
 __all__ = ['HEAD', 'UNNAMED', 'Header', 'filled', 'starts_with_digit', 'find_header', 'header_names', 'counts_up', 'check_header',
            'without_units']
 
-# %% ../../nbs/data/headers.ipynb #25fa9557
+# %% ../../nbs/data/headers.ipynb #8ebe1db0
 import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from .cells import FORMULA, SPACE, Uncalculated, source_name
+from .cells import FORMULA, SPACE, Uncalculated, read_numbers, says_missing, source_name
 from .errors import DataError, listing, spelling, warn
 
 # %% ../../nbs/data/headers.ipynb #4bc0ed96
@@ -98,7 +99,7 @@ def check_header(table: pd.DataFrame, expected: Collection[str]) -> None:
             f"{source_name(table)} has more than one column named {listing(repeated)}: rename or delete one"
         )
 
-# %% ../../nbs/data/headers.ipynb #20ef078b
+# %% ../../nbs/data/headers.ipynb #74379346
 def without_units(table: pd.DataFrame) -> pd.DataFrame:
     """The table without a row of units below its header."""
     if len(table) < 2 or any(isinstance(cell, Uncalculated) for cell in table.iloc[0]):
@@ -106,13 +107,14 @@ def without_units(table: pd.DataFrame) -> pd.DataFrame:
     words = {name: str(cell) for name, cell in table.iloc[0].items() if pd.notna(cell) and cell != ""}
     for name, word in words.items():
         bracketed = re.fullmatch(r"\(.+\)|\[.+\]", word)
-        below = [starts_with_digit(cell) for cell in table[name].iloc[1:HEAD].dropna() if cell != ""]
-        above_numbers = 2 * sum(below) > len(below)
+        below = read_numbers(table.iloc[1:HEAD], name)
+        above_numbers = np.isfinite(below.values).sum() > below.unread.sum()
         if re.search(r"(?<![A-Za-z^])\d(?!/[A-Za-z])", word) or not (
             bracketed or above_numbers
         ):  # m2 and 1/s are units
             return table
-    if not words or (table.columns[0] in words and len(set(map(spelling, words.values()))) < 2):
+    distinct = pd.Series(list(set(map(spelling, words.values()))), dtype=object)
+    if not words or (table.columns[0] in words and np.sum(~says_missing(distinct, among_numbers=True)) < 2):
         return table
     warn(f"{source_name(table)}, line {table.index[0]} is taken for a row of units, and left out")
     return table.iloc[1:]
