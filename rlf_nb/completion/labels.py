@@ -37,7 +37,7 @@ def _within(numbers: ndarray, name: str, most: float) -> ndarray:
         raise ValueError(f"{name} must be {allowed}, but holds {numbers[bad].flat[0]}.")
     return numbers
 
-# %% ../../nbs/completion/labels.ipynb #13bba886
+# %% ../../nbs/completion/labels.ipynb #a4fa3d8c
 @dataclass(frozen=True, eq=False)
 class Labels:
     """A matrix's shape, and the labels of its rows and of its columns, where it has them."""
@@ -70,15 +70,6 @@ class Labels:
             else:
                 found.append(_look_up(index, asked.ravel(), f"The matrix has no {axis}").reshape(asked.shape))
         return np.broadcast_arrays(*found)
-
-    def per_line(self, *arguments: Any) -> Any:
-        return per_line(self, *arguments)
-
-    def per_pair(self, *arguments: Any) -> Any:
-        return per_pair(self, *arguments)
-
-    def per_entry(self, given: Any, name: str, most: float) -> Any:
-        return per_entry(self, given, name, most)
 
 # %% ../../nbs/completion/labels.ipynb #afe2d117
 def _aligned(labels: Labels, table: Any, axes: tuple[int, ...], name: str) -> Any:
