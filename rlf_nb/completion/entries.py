@@ -64,7 +64,7 @@ class Entries:
         repeats = self.counts.sum() - len(self)
         return float(self.scatter.sum() / repeats) if repeats else None
 
-# %% ../../nbs/completion/entries.ipynb #32da372e
+# %% ../../nbs/completion/entries.ipynb #e916806a
 def as_floats(array: Any, name: str) -> Float[ndarray, "..."]:
     """The array in float64, with masked and missing cells as NaN; an error names the argument."""
     try:
@@ -90,22 +90,18 @@ def as_positions(indices: Any, size: int | None, name: str) -> Int[ndarray, "...
         raise ValueError(f"{name} holds {given[outside][0]}, but positions run from 0 {limit}.")
     return given.astype(np.int64)
 
-
+# %% ../../nbs/completion/entries.ipynb #46d8c65e
 def _check_observations(values: ndarray, rows: ndarray, columns: ndarray, weights: ndarray) -> None:
     if values.ndim != 1 or not values.shape == rows.shape == columns.shape == weights.shape:
         raise ValueError(
             "values, rows, columns and weights must each hold one item for every observation, but their shapes are "
             f"{values.shape}, {rows.shape}, {columns.shape} and {weights.shape}."
         )
-    if (bad := np.flatnonzero(np.isinf(values))).size:
-        raise ValueError(
-            f"The value at row {rows[bad[0]]}, column {columns[bad[0]]} is infinite. Use NaN for a missing one."
-        )
-    if (bad := np.flatnonzero(~np.isnan(values) & ~(np.isfinite(weights) & (weights >= 0)))).size:
-        raise ValueError(
-            f"Weights must be finite and not negative, but the one at row {rows[bad[0]]}, column {columns[bad[0]]} "
-            f"is {weights[bad[0]]}."
-        )
+    for bad in np.flatnonzero(np.isinf(values)):
+        raise ValueError(f"The value at row {rows[bad]}, column {columns[bad]} is infinite. Use NaN for a missing one.")
+    for bad in np.flatnonzero(~np.isnan(values) & ~(np.isfinite(weights) & (weights >= 0))):
+        place = f"row {rows[bad]}, column {columns[bad]}"
+        raise ValueError(f"Weights must be finite and not negative, but the one at {place} is {weights[bad]}.")
 
 # %% ../../nbs/completion/entries.ipynb #dde8673c
 def gather(

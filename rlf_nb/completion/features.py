@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['feature_prior']
 
-# %% ../../nbs/completion/features.ipynb #1d303695
+# %% ../../nbs/completion/features.ipynb #ec62f884
+from functools import cache
+
 import numpy as np
 from jaxtyping import Float
 from numpy import ndarray
 
 from .als import Prior, scatter_matrix
 
-# %% ../../nbs/completion/features.ipynb #c7ec974b
+# %% ../../nbs/completion/features.ipynb #95bff681
 def _regression(features: Float[ndarray, "lines features"], seen: ndarray) -> tuple[ndarray, ndarray, ndarray]:
     """Every line's coordinates in the seen lines' singular basis; and, for each ridge, the shrinkage and 1 - H_ii."""
     centred = features - features[seen].mean(0)
@@ -26,12 +28,11 @@ def _regression(features: Float[ndarray, "lines features"], seen: ndarray) -> tu
 
 def feature_prior(features: Float[ndarray, "lines features"]) -> Prior:
     """A prior for `fit_als` under which lines with like features have like biases and factors."""
-    features, cache = features / np.where(np.ptp(features, axis=0) > 0, features.std(0), np.inf), {}
+    features = features / np.where(np.ptp(features, axis=0) > 0, features.std(0), np.inf)
+    regression = cache(lambda seen: _regression(features, np.frombuffer(seen, bool)))
 
     def prior(means: ndarray, covariances: ndarray, seen: ndarray) -> tuple[ndarray, ndarray]:
-        if (key := seen.tobytes()) not in cache:
-            cache[key] = _regression(features, seen)
-        basis, shrinkage, freedom = cache[key]
+        basis, shrinkage, freedom = regression(seen.tobytes())
         centre = means[seen].mean(0)
         weights = shrinkage[:, :, None] * (basis[seen].T @ (means[seen] - centre))
         left_out = (means[seen] - centre - basis[seen] @ weights) / freedom[:, :, None]

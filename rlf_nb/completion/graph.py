@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['graph_prior']
 
-# %% ../../nbs/completion/graph.ipynb #fc1e6f0e
+# %% ../../nbs/completion/graph.ipynb #4f268b6c
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import SuperLU, splu
 
 from .als import Prior, scatter_matrix
 
@@ -24,37 +25,31 @@ def _adjacency(graph: Any) -> sparse.csr_array:
     edges = edges + edges.T - 2 * sparse.diags_array(edges.diagonal())
     return sparse.csr_array(edges * (edges.shape[0] / (edges.sum() or 1)))
 
-# %% ../../nbs/completion/graph.ipynb #792a73b9
+# %% ../../nbs/completion/graph.ipynb #45e0f90d
 def graph_prior(graph: Any) -> Prior:
     """A prior for `fit_als` under which neighbours are alike; `graph` is a dense or sparse matrix of edge weights."""
-    edges, solvers = _adjacency(graph), {}
+    edges = _adjacency(graph)
     degrees = edges.sum(1)
 
-    def extend(offsets: ndarray, seen: ndarray, slack: float) -> ndarray:
-        """Unobserved lines at their joint conditional mean, so that news crosses a gap in one step."""
-        if seen.all():
-            return offsets
-        if (key := (seen.tobytes(), slack)) not in solvers:
-            block = sparse.diags_array(degrees[~seen] + slack) - edges[~seen][:, ~seen]
-            solvers[key] = splu(sparse.csc_array(block)), edges[~seen][:, seen]
-        (solver, links), filled = solvers[key], offsets.copy()
-        filled[~seen] = solver.solve(links @ offsets[seen])
-        return filled
+    @cache
+    def solver(unseen: bytes, slack: float) -> SuperLU:
+        lines = np.frombuffer(unseen, bool)
+        return splu(sparse.csc_array(sparse.diags_array(degrees[lines] + slack) - edges[lines][:, lines]))
 
     def prior(means: ndarray, covariances: ndarray, seen: ndarray) -> tuple[ndarray, ndarray]:
         centre = means[seen].mean(0)
-        offsets, candidates = means - centre, []
+        offsets = means - centre
         around = edges @ offsets
+        scatters, losses = {}, {}
         for slack in (0.003, 0.03, 0.1, 0.3, 1.0, 10.0, 1000.0):
             strength = (degrees + slack)[:, None]
-            scatter = scatter_matrix(
-                (offsets - around / strength) * np.sqrt(strength), covariances * strength[..., None], seen
-            )
-            candidates.append(
-                (np.linalg.slogdet(scatter)[1] - len(centre) * np.log(strength[seen]).mean(), slack, scatter)
-            )
-        _, slack, scatter = min(candidates, key=lambda candidate: candidate[0])
+            errors = (offsets - around / strength) * np.sqrt(strength)
+            scatters[slack] = scatter_matrix(errors, covariances * strength[..., None], seen)
+            losses[slack] = np.linalg.slogdet(scatters[slack])[1] - len(centre) * np.log(strength[seen]).mean()
+        slack = min(losses, key=losses.__getitem__)
         strength = (degrees + slack)[:, None]
-        return centre + edges @ extend(offsets, seen, slack) / strength, strength[..., None] * np.linalg.inv(scatter)
+        if not seen.all():  # unobserved lines take their joint conditional mean, so news crosses a gap in one step
+            offsets[~seen] = solver((~seen).tobytes(), slack).solve(edges[~seen][:, seen] @ offsets[seen])
+        return centre + edges @ offsets / strength, strength[..., None] * np.linalg.inv(scatters[slack])
 
     return prior

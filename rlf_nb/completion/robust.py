@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 from .als import Factors, fit_als
 from .entries import Entries
 
-# %% ../../nbs/completion/robust.ipynb #104489a4
+# %% ../../nbs/completion/robust.ipynb #76d2dfb4
 def _outlier_chances(
     errors: Float[ndarray, " entries"], variances: Float[ndarray, " entries"]
 ) -> Float[ndarray, " entries"]:
@@ -31,14 +31,16 @@ def _outlier_chances(
     return chances
 
 
-def _judge(fit: Factors, entries: Entries, kept: Bool[ndarray, " entries"]) -> Float[ndarray, " entries"]:
-    doubt, noise = fit.variance(entries.rows, entries.columns), fit.noise**2 * entries.counts / entries.weights
+def _leave_one_out_chances(
+    fit: Factors, entries: Entries, kept: Bool[ndarray, " entries"]
+) -> Float[ndarray, " entries"]:
+    doubt = fit.variance(entries.rows, entries.columns)
+    noise = fit.noise**2 * entries.counts / entries.weights
     freedom = np.maximum(1 - kept * doubt / noise, 0.05)
-    return _outlier_chances(
-        (entries.values - fit.mean(entries.rows, entries.columns)) / freedom, noise + doubt / freedom
-    )
+    errors = entries.values - fit.mean(entries.rows, entries.columns)
+    return _outlier_chances(errors / freedom, noise + doubt / freedom)
 
-# %% ../../nbs/completion/robust.ipynb #8150e0a9
+# %% ../../nbs/completion/robust.ipynb #03131742
 @dataclass(frozen=True, eq=False)
 class RobustFit:
     """The low-rank part of a matrix, and each observed entry's chance of being an outlier."""
@@ -57,19 +59,19 @@ class RobustFit:
         """The likely error at each entry, if it is not an outlier."""
         return self.factors.scale(rows, columns)
 
-
+# %% ../../nbs/completion/robust.ipynb #4c0f5e69
 def fit_robust(entries: Entries, start: RobustFit | None = None, **options: Any) -> RobustFit:
     """A fit that sets outliers aside; `options` are those of `fit_als`. Use it as `complete(..., model=fit_robust)`."""
     if start:
         fit, rounds = start.factors, 6
-        chances = _judge(fit, entries, np.zeros(len(entries), bool))
+        chances = _leave_one_out_chances(fit, entries, np.zeros(len(entries), bool))
     else:
         offsets = np.abs(entries.values - np.median(entries.values))
         kept = offsets <= np.quantile(offsets, 0.95)
         fit, rounds = fit_als(entries.take(kept), **options), 15
-        chances = _judge(fit, entries, kept)
+        chances = _leave_one_out_chances(fit, entries, kept)
     for step in range(rounds):
         kept = chances <= max(0.5, np.median(chances))
         fit = fit_als(entries.take(kept), start=replace(fit, searched=1) if step in (5, 10) else fit, **options)
-        chances = _judge(fit, entries, kept)
+        chances = _leave_one_out_chances(fit, entries, kept)
     return RobustFit(fit, entries.spread(chances))

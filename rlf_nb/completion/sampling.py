@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['skewed_propensities', 'estimate_propensities']
 
-# %% ../../nbs/completion/sampling.ipynb #64a52b05
+# %% ../../nbs/completion/sampling.ipynb #699d1471
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -21,50 +22,59 @@ def skewed_propensities(shape: tuple[int, int], skew: float, seed: int = 0) -> F
     generator = np.random.default_rng([seed, 2])
     return expit(logit(0.2) + skew * (generator.normal(size=(shape[0], 1)) + generator.normal(size=shape[1])))
 
-# %% ../../nbs/completion/sampling.ipynb #c978031b
-def _reshaped(
-    effects: Float[ndarray, " groups"],  # under the Gaussian prior, for each distinct count
-    variance: float,
-    counts: Int[ndarray, " groups"],
-    sizes: Int[ndarray, " groups"],  # how many lines have each count
-    others: Float[ndarray, " others"],  # the other side's effects and sizes
-    other_sizes: Int[ndarray, " others"],
-) -> Float[ndarray, " groups"]:
-    grid = np.linspace(effects.min() - 2, effects.max() + 2, 100)
-    odds, shares = grid[:, None] + others, sizes / sizes.sum()
-    likelihood = softmax(counts[:, None] * grid - np.logaddexp(0, odds) @ other_sizes, axis=1)
-    prior = softmax(-((grid - shares @ effects) ** 2) / (2 * variance)) + 1e-12
+# %% ../../nbs/completion/sampling.ipynb #d4353990
+@dataclass
+class _Lines:
+    """The rows, or the columns, grouped by how many observed entries they have."""
+
+    counts: Int[ndarray, " groups"]
+    group: Int[ndarray, " lines"]
+    sizes: Int[ndarray, " groups"]
+    effects: Float[ndarray, " groups"]
+    variance: float  # of the effects' Gaussian prior
+
+    @classmethod
+    def count(cls, lines: Int[ndarray, " entries"], size: int, length: int, rate: float) -> "_Lines":
+        totals = np.bincount(lines, minlength=size)
+        counts, group, sizes = np.unique(totals, return_inverse=True, return_counts=True)
+        even = length * rate * (1 - rate)  # the totals' variance under even sampling
+        variance = np.log1p(max(totals.var() - even, 0) / even**2) + 1e-6
+        return cls(counts, group, sizes, np.full(len(counts), logit(rate) / 2), variance)
+
+    def newton_step(self, other: "_Lines") -> None:
+        chance = expit(self.effects[:, None] + other.effects)
+        gradient = self.counts - chance @ other.sizes
+        curvature = (chance * (1 - chance)) @ other.sizes
+        shares = self.sizes / self.sizes.sum()
+        shift = np.clip(shares @ gradient / max(shares @ curvature, 1e-12), -1, 1)
+        precision = curvature + 1 / self.variance
+        step = (gradient - shift * curvature - (self.effects - shares @ self.effects) / self.variance) / precision
+        self.effects += shift + np.clip(step, -1, 1)
+        self.variance = shares @ ((self.effects - shares @ self.effects) ** 2 + 1 / precision)
+
+# %% ../../nbs/completion/sampling.ipynb #b4814945
+def _under_learnt_prior(own: _Lines, other: _Lines) -> Float[ndarray, " groups"]:
+    grid = np.linspace(own.effects.min() - 2, own.effects.max() + 2, 100)
+    odds = grid[:, None] + other.effects
+    shares = own.sizes / own.sizes.sum()
+    likelihood = softmax(own.counts[:, None] * grid - np.logaddexp(0, odds) @ other.sizes, axis=1)
+    prior = softmax(-((grid - shares @ own.effects) ** 2) / (2 * own.variance)) + 1e-12
     for _ in range(50):
         posterior = likelihood * prior / (likelihood @ prior)[:, None]
         prior = shares @ posterior
-    expected = expit(odds) @ other_sizes
+    expected = expit(odds) @ other.sizes
     return np.interp(posterior @ expected, expected, grid)
 
-# %% ../../nbs/completion/sampling.ipynb #29852850
+
 def estimate_propensities(entries: Entries) -> Callable[[ndarray, ndarray], Float[ndarray, " entries"]]:
     """A function from rows and columns to each entry's estimated chance of being among `entries`."""
-    rate = (len(entries) + 0.5) / (entries.shape[0] * entries.shape[1] + 1)
-    counts, groups, sizes, variances = [], [], [], []
-    for lines, size, length in zip((entries.rows, entries.columns), entries.shape, entries.shape[::-1], strict=True):
-        totals, even = np.bincount(lines, minlength=size), length * rate * (1 - rate)
-        variances.append(np.log1p(max(totals.var() - even, 0) / even**2) + 1e-6)
-        for store, part in zip(
-            (counts, groups, sizes), np.unique(totals, return_inverse=True, return_counts=True), strict=True
-        ):
-            store.append(part)
-    effects = [np.full(len(count), logit(rate) / 2) for count in counts]
+    height, width = entries.shape
+    rate = (len(entries) + 0.5) / (height * width + 1)
+    left, right = _Lines.count(entries.rows, height, width, rate), _Lines.count(entries.columns, width, height, rate)
     for _ in range(25):
-        for own, other in ((0, 1), (1, 0)):
-            chance, shares = expit(effects[own][:, None] + effects[other]), sizes[own] / sizes[own].sum()
-            slope, curvature = counts[own] - chance @ sizes[other], (chance * (1 - chance)) @ sizes[other]
-            precision, centre = curvature + 1 / variances[own], shares @ effects[own]
-            shift = np.clip(shares @ slope / max(shares @ curvature, 1e-12), -1, 1)
-            step = (slope - shift * curvature - (effects[own] - centre) / variances[own]) / precision
-            effects[own] += shift + np.clip(step, -1, 1)
-            variances[own] = shares @ ((effects[own] - shares @ effects[own]) ** 2 + 1 / precision)
-    for own, other in ((0, 1), (1, 0)):
-        if variances[own] > 0.25:
-            effects[own] = _reshaped(
-                effects[own], variances[own], counts[own], sizes[own], effects[other], sizes[other]
-            )
-    return lambda rows, columns: expit(effects[0][groups[0][rows]] + effects[1][groups[1][columns]])
+        left.newton_step(right)
+        right.newton_step(left)
+    for own, other in ((left, right), (right, left)):
+        if own.variance > 0.25:
+            own.effects = _under_learnt_prior(own, other)
+    return lambda rows, columns: expit(left.effects[left.group[rows]] + right.effects[right.group[columns]])

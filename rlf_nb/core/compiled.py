@@ -41,7 +41,7 @@ class CompiledEnv(eqx.Module):
     def observe(self, state: PyTree) -> Float[Array, " obs"]:
         """What the agent sees; a discrete observation is its code."""
 
-# %% ../../nbs/core/compiled.ipynb #2e63d243
+# %% ../../nbs/core/compiled.ipynb #04a2dabd
 class Copies(NamedTuple):
     """Where each copy of a task has got to."""
 
@@ -66,7 +66,7 @@ def start_copies(env: CompiledEnv, count: int, key: PRNGKeyArray) -> Copies:
     """Fresh copies of a task."""
     return Copies(jax.vmap(env.reset)(jax.random.split(key, count)), jnp.zeros(count, jnp.int32), jnp.int32(0))
 
-
+# %% ../../nbs/core/compiled.ipynb #c9fca8bc
 @eqx.filter_jit
 def roll_out(
     env: CompiledEnv,

@@ -69,21 +69,6 @@ def _visit_weights(held: Float[np.ndarray, "held d"], visited: Float[np.ndarray,
     nearest = np.argsort(cdist(visited, held, "sqeuclidean"), axis=1)[:, :5]
     return np.bincount(nearest.ravel(), minlength=len(held)).astype(float)
 
-# %% ../../nbs/pamc/embedded.ipynb #58e9ac5c
-class _Calibration(NamedTuple):
-    bound: float  # the conformal quantile of the scaled errors
-    reference: float  # the same quantile for the overall mean, as a predictor
-    skill: float
-
-
-def _calibrate(
-    errors: np.ndarray, leverage: np.ndarray, naive: np.ndarray, weights: np.ndarray, coverage: float
-) -> _Calibration:
-    typical_weight = weights @ weights / max(weights.sum(), 1) or 1.0
-    bound = conformal_quantile(np.abs(errors) / np.sqrt(1 + leverage), coverage, weights, typical_weight)
-    reference = conformal_quantile(np.abs(naive), coverage, weights, 0)
-    return _Calibration(float(bound), float(reference), held_out_skill(errors, naive))
-
 # %% ../../nbs/pamc/embedded.ipynb #aa0cb01b
 class _Reservoir:
     """A uniform sample of the rows added so far, of bounded size."""
@@ -129,7 +114,81 @@ class _Candidate:
         features = _products(left, right @ self.basis)
         return features @ self.ridge.weights, self.ridge.leverage(features)
 
-# %% ../../nbs/pamc/embedded.ipynb #fdf93dc7
+# %% ../../nbs/pamc/embedded.ipynb #03c6873d
+class _Experience:
+    """A sample of the transitions so far, and the candidates that were learnt from it."""
+
+    def __init__(self, dimension: int, trainings: list[int], seed: int) -> None:
+        self._dimension, self._trainings, self._seed = dimension, trainings, seed
+        self._transitions, self._learnt_at = _Reservoir(10_000, seed), 0
+        self.candidates: list[_Candidate] = []  # one for each number of training steps
+
+    def add(self, batch: Transitions) -> None:
+        self.latest = batch
+        self._transitions.add(batch.observations, batch.actions, batch.next_observations)
+
+    def learn_if_due(self) -> None:
+        if self._transitions.added < 2 * self._learnt_at:
+            return
+        space = self.latest.action_space
+        data = Transitions(*self._transitions.columns, layout=self.latest.layout, action_space=space)
+        learn = partial(learn_embeddings, data, self._dimension, seed=self._seed + self._learnt_at)
+        self._learnt_at = self._transitions.added
+        for candidate, steps in zip(self.candidates, self._trainings, strict=False):
+            candidate.embeddings = learn(steps // 5, start=candidate.embeddings)
+        if not self.candidates:
+            self.candidates = [_Candidate(learn(steps), ActionCoding.of_space(space)) for steps in self._trainings]
+
+# %% ../../nbs/pamc/embedded.ipynb #bb3786ff
+class _Fit:
+    """The best candidate for these labels, calibrated on the held-out ones for the latest visits."""
+
+    def __init__(self, experience: _Experience, labels: list[np.ndarray], coverage: float) -> None:
+        observations, actions, rewards, held = labels
+        self.centre, self.spread = rewards[~held].mean(), reward_spread(rewards)
+        self.range = rewards.min() - self.spread, rewards.max() + self.spread
+        training = observations[~held], actions[~held], rewards[~held] - self.centre
+        self.best = min(experience.candidates, key=lambda candidate: candidate.fit(*training))
+
+        sides = self.best.sides(observations[held], actions[held])
+        recent = experience.latest.take(slice(None, None, len(experience.latest) // 500 + 1))
+        weights = _visit_weights(np.hstack(sides), np.hstack(self.best.sides(recent.observations, recent.actions)))
+        typical_weight = weights @ weights / max(weights.sum(), 1) or 1.0
+        fitted, leverage = self.best.predict(*sides)
+        naive = rewards[held] - self.centre
+        errors = naive - fitted
+        self.bound = conformal_quantile(np.abs(errors) / np.sqrt(1 + leverage), coverage, weights, typical_weight)
+        self.reference = float(conformal_quantile(np.abs(naive), coverage, weights, 0))
+        self.skill = held_out_skill(errors, naive)
+        self.printed_confidence = global_confidence(errors, rewards, coverage)
+
+    def belief(self, observations: Any, actions: Any, silence: np.ndarray, printed: bool) -> Belief:
+        fitted, leverage = self.best.predict(*self.best.sides(observations, actions))
+        estimate = np.clip(self.centre + fitted, *self.range)
+        reach, ones = self.bound * np.sqrt(1 + leverage), np.ones(len(fitted))
+        lower, upper = np.clip([estimate - reach, estimate + reach], *self.range)
+        confidence = self.printed_confidence * ones if printed else entry_confidence(reach, self.reference, self.skill)
+        novelty = np.sqrt(leverage / (1 + leverage))
+        return Belief(estimate, lower, upper, confidence, self.centre * ones, novelty, silence)
+
+# %% ../../nbs/pamc/embedded.ipynb #47dfaf2a
+class _Silence:
+    def __init__(self, seed: int) -> None:
+        self._revealed, self._hidden = _Reservoir(5000, seed), _Reservoir(10_000, seed)
+        self._regions: SilentRegions | None = None
+        self._judged_at = 0
+
+    def add(self, steps: Float[np.ndarray, "n columns"], revealed: np.ndarray) -> None:
+        self._revealed.add(steps[revealed])
+        self._hidden.add(steps[~revealed])
+        if self._revealed.added and self._hidden.added > 1.1 * self._judged_at:
+            self._judged_at = self._hidden.added
+            self._regions = SilentRegions(self._revealed.columns[0], self._hidden.columns[0])
+
+    def __call__(self, steps: Float[np.ndarray, "n columns"]) -> Float[np.ndarray, " n"]:
+        return self._regions(steps) if self._regions and len(steps) else np.zeros(len(steps))
+
+# %% ../../nbs/pamc/embedded.ipynb #1eb81692
 @dataclass(eq=False)
 class EmbeddedModel:
     """A low-rank reward on embeddings that are learnt from the dynamics."""
@@ -142,83 +201,42 @@ class EmbeddedModel:
     dimension: int = 32
     pretraining: int = 1000
 
-    embeddings = property(lambda self: self._best and self._best.embeddings, doc="The embeddings in use.")
+    embeddings = property(lambda self: self._fit and self._fit.best.embeddings, doc="The embeddings in use.")
+    spread = property(lambda self: self._fit.spread if self._fit else 1.0, doc="The labels' standard deviation.")
 
     def __post_init__(self) -> None:
-        self._coding = ActionCoding.of_space(self.space)
-        self._experience, self._embedded_at = _Reservoir(10_000, self.seed), 0
-        self._candidates: list[_Candidate] = []  # trained and untrained
+        trainings = [self.pretraining, 0] if self.pretraining and not self.printed else [self.pretraining]
+        self._experience = _Experience(self.dimension, trainings, self.seed)
         self.forget()
 
     def forget(self) -> None:
         """Drop every label, and keep the embeddings, which never saw one."""
-        self._labels, self._hidden = _Reservoir(5000, self.seed), _Reservoir(10_000, self.seed)
-        self._candidates = [_Candidate(candidate.embeddings, self._coding) for candidate in self._candidates]
-        self._best: _Candidate | None = None
-        self._silent: SilentRegions | None = None
-        self._silence_judged_at = 0
-        self.spread = 1.0
+        self._labels, self._silence = _Reservoir(5000, self.seed), _Silence(self.seed)
+        self._fit: _Fit | None = None
 
     def observe(self, batch: Transitions) -> Float[np.ndarray, " labels"]:
         """Record the batch's visits and labels, and give the z-scores of those that earlier labels can judge."""
-        self._latest = batch
-        self._experience.add(batch.observations, batch.actions, batch.next_observations)
-        self._hidden.add(self._steps(batch.observations, batch.actions)[~batch.labelled])
+        self._experience.add(batch)
+        self._silence.add(self._steps(batch.observations, batch.actions), batch.labelled)
         new = batch.take(batch.labelled)
         held = (self._labels.added + np.arange(len(new))) % 5 == 4
         self._labels.add(new.observations, new.actions, new.rewards, held)
-        if self._labels.added and self._hidden.added > 1.1 * self._silence_judged_at:
-            self._silence_judged_at = self._hidden.added
-            self._silent = SilentRegions(self._steps(*self._labels.columns[:2]), self._hidden.columns[0])
         belief = self.predict(new.observations, new.actions)
         scale = np.maximum((belief.upper - belief.lower) / 2, 0.25 * self.spread)
         return ((new.rewards - belief.estimate) / scale)[belief.novelty < 0.5]
 
     def refit(self) -> None:
         """Fit the labels, and calibrate on those that were held out."""
-        if self._experience.added >= 2 * self._embedded_at:
-            self._embed()
-        observations, actions, rewards, held = self._labels.columns
-        self._centre, self.spread = rewards[~held].mean(), reward_spread(rewards)
-        self._range = rewards.min() - self.spread, rewards.max() + self.spread
-        training = observations[~held], actions[~held], rewards[~held] - self._centre
-        best = self._best = min(self._candidates, key=lambda candidate: candidate.fit(*training))
-
-        sides = best.sides(observations[held], actions[held])
-        recent = self._latest.take(slice(None, None, len(self._latest) // 500 + 1))
-        weights = _visit_weights(np.hstack(sides), np.hstack(best.sides(recent.observations, recent.actions)))
-        fitted, leverage = best.predict(*sides)
-        naive = rewards[held] - self._centre
-        self._calibration = _calibrate(naive - fitted, leverage, naive, weights, self.coverage)
-        self._printed_confidence = global_confidence(naive - fitted, rewards, self.coverage)
+        self._experience.learn_if_due()
+        self._fit = _Fit(self._experience, self._labels.columns, self.coverage)
 
     def predict(self, observations: Any, actions: Any) -> Belief:
         """The belief about each observation and action."""
-        steps = self._steps(observations, actions)
-        zeros, ones = np.zeros(len(steps)), np.ones(len(steps))
-        if self._best is None or not len(steps):
-            return Belief(zeros, -ones, ones, confidence=zeros, plain=zeros, novelty=ones, silence=zeros)
-        fitted, leverage = self._best.predict(*self._best.sides(observations, actions))
-        estimate = np.clip(self._centre + fitted, *self._range)
-        bound, reference, skill = self._calibration
-        reach = bound * np.sqrt(1 + leverage)
-        lower, upper = np.clip([estimate - reach, estimate + reach], *self._range)
-        confidence = self._printed_confidence * ones if self.printed else entry_confidence(reach, reference, skill)
-        silence = self._silent(steps) if self._silent else zeros
-        return Belief(
-            estimate, lower, upper, confidence, self._centre * ones, np.sqrt(leverage / (1 + leverage)), silence
-        )
+        silence = self._silence(self._steps(observations, actions))
+        if self._fit:
+            return self._fit.belief(observations, actions, silence, self.printed)
+        zeros, ones = np.zeros(len(silence)), np.ones(len(silence))
+        return Belief(zeros, -ones, ones, confidence=zeros, plain=zeros, novelty=ones, silence=silence)
 
     def _steps(self, observations: Any, actions: Any) -> Float[np.ndarray, "n columns"]:
-        return np.c_[self.layout.flatten(observations)[0], self._coding.encode(actions)]
-
-    def _embed(self) -> None:
-        data = Transitions(*self._experience.columns, layout=self.layout, action_space=self.space)
-        learn = partial(learn_embeddings, data, self.dimension, seed=self.seed + self._embedded_at)
-        self._embedded_at = self._experience.added
-        if not self._candidates:
-            trainings = [self.pretraining, 0] if self.pretraining and not self.printed else [self.pretraining]
-            self._candidates = [_Candidate(learn(steps), self._coding) for steps in trainings]
-            return
-        for candidate, steps in zip(self._candidates, (self.pretraining // 5, 0), strict=False):
-            candidate.embeddings = learn(steps, start=candidate.embeddings)
+        return np.c_[self.layout.flatten(observations)[0], ActionCoding.of_space(self.space).encode(actions)]

@@ -25,7 +25,7 @@ from scipy.sparse.csgraph import shortest_path
 from ..data.files import writing
 from ..data.transitions import Transitions
 
-# %% ../../nbs/tasks/mazes.ipynb #1162273b
+# %% ../../nbs/tasks/mazes.ipynb #7c3488bc
 _LAYOUTS = {  # rows of the map; the paper's goal as (row, column); steps in an episode
     "medium": ("######## #..##..# #..#...# ##...### #..#...# #.#..#.# #...#..# ########", (6, 6), 600),
     "large": (
@@ -47,7 +47,7 @@ _LAYOUTS = {  # rows of the map; the paper's goal as (row, column); steps in an 
 }
 _GOAL_RADIUS = 0.5
 
-
+# %% ../../nbs/tasks/mazes.ipynb #6de7c0db
 @dataclass(frozen=True)
 class Maze:
     """A maze task: its layout, its time step and how it shows its state."""
@@ -96,7 +96,7 @@ class Maze:
         axis.set_axis_off()
         return axis
 
-# %% ../../nbs/tasks/mazes.ipynb #7caefd98
+# %% ../../nbs/tasks/mazes.ipynb #75214330
 def _disguise(states: Float[np.ndarray, "*n 4"], rng: np.random.Generator) -> Float[np.ndarray, "*n 8"]:
     padded = np.concatenate([states, rng.normal(size=states.shape)], axis=-1)
     return padded[..., [5, 2, 1, 7, 4, 3, 6, 0]] * [30, 1e3, 1e-3, 0.2, 1, 0.05, 400, 7] + 2
@@ -115,13 +115,14 @@ def _physics(layout: str) -> tuple[Any, Any]:
     Path(simulator.tmp_xml_file_path).unlink(missing_ok=True)
     return mujoco, simulator.point_env.model
 
-
+# %% ../../nbs/tasks/mazes.ipynb #c7b2969b
 class MazeEnv(gymnasium.Env):
     """Start at rest near a random cell's centre, and earn 1 for each step that ends near the goal."""
 
     def __init__(self, maze: Maze, goal: tuple[int, int]):
         self._mujoco, self._model = _physics(maze.layout)
-        self.maze, self._goal, self._physics = maze, maze.centre(goal), self._mujoco.MjData(self._model)
+        self._physics = self._mujoco.MjData(self._model)
+        self.maze, self._goal = maze, maze.centre(goal)
         self._starts = [cell for cell in maze.cells if (maze.centre(cell) != self._goal).any()]
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
         self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (8 if maze.disguised else 4,))
@@ -174,7 +175,7 @@ def controller_returns(maze: Maze, goal: tuple[int, int], episodes: int, seed: i
             returns[episode] += env.step(controller.act(env.state, target, move_on=step == 0).clip(-1, 1))[1]
     return returns
 
-# %% ../../nbs/tasks/mazes.ipynb #3ea0f828
+# %% ../../nbs/tasks/mazes.ipynb #1f24c004
 def _drive(maze: Maze, size: int, seed: int) -> dict[str, np.ndarray]:
     rng, env = np.random.default_rng(seed), MazeEnv(maze, maze.cells[0])
     env.reset(seed=seed)
@@ -190,7 +191,7 @@ def _drive(maze: Maze, size: int, seed: int) -> dict[str, np.ndarray]:
             ends[step], target = True, (target + int(rng.integers(1, len(maze.cells)))) % len(maze.cells)
     return {"states": states, "actions": actions, "ends": ends}
 
-
+# %% ../../nbs/tasks/mazes.ipynb #a325d9b0
 def maze_data(
     maze: Maze,
     goal: tuple[int, int],
