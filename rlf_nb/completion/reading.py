@@ -9,7 +9,6 @@ __all__ = ['Observations', 'read_matrix', 'read_features', 'read_pairs']
 import os
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -32,7 +31,7 @@ class Observations(NamedTuple):
     rows: pd.Categorical
     columns: pd.Categorical
 
-# %% ../../nbs/completion/reading.ipynb #ef766103
+# %% ../../nbs/completion/reading.ipynb #0309629f
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
 _IF_MISSING = "means 'not measured', give it as `missing` (--missing)"
 
@@ -72,9 +71,12 @@ def _names(table: pd.DataFrame, column: str) -> ndarray:
     codes, written = pd.factorize(cells.parse_text(table, column))
     names = np.array([_composed(" ".join(name.split())) for name in written], object)
     cells.refuse_cells(table, column, (names == "")[codes], "is where a name is needed")
-    spellings = Counter(map(spelling, set(names)))
-    if alike := [name for name in pd.unique(names) if spellings[spelling(name)] > 1]:
-        warn(f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case or letter form, and are kept apart")
+    distinct = pd.Series(pd.unique(names))
+    alike = distinct[distinct.map(spelling).str.rstrip(".,;").duplicated(keep=False)]
+    if len(alike):
+        warn(
+            f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case, letter form or a last stop, and are kept apart"
+        )
     return names[codes]
 
 # %% ../../nbs/completion/reading.ipynb #64900da4

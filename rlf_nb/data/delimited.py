@@ -24,7 +24,7 @@ from .checks import MAX_NUMBERS, MAX_ROWS
 from .errors import DataError
 from .headers import HEAD, filled, find_header, header_names
 
-# %% ../../nbs/data/delimited.ipynb #0f29de70
+# %% ../../nbs/data/delimited.ipynb #fffb6d3d
 MAX_LINE = 4_000_000  # bytes
 
 
@@ -32,11 +32,17 @@ def _open(path: Path, mode: str, **options: Any) -> Any:
     return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)
 
 
+def _check_line(path: Path, line: str | bytes) -> None:
+    if len(line) >= MAX_LINE:
+        raise DataError(f"{path} has too long a line; the limit is {MAX_LINE:,} bytes")
+
+
 def _sniff(path: Path, encoding: str, expected: Collection[str]) -> tuple[str, list[list[str]], int]:
     """The delimiter, the first rows, and the header's position among them."""
     head: list[str] = []
     with _open(path, "rt", encoding=encoding, newline="") as stream:
         while len(head) < HEAD and sum(map(len, head)) < MAX_LINE and (line := stream.readline(MAX_LINE)):
+            _check_line(path, line)
             head.append(line)
     if not re.search(r'[^\s;,|"]', "".join(head)):
         raise DataError(f"{path} is empty")
@@ -50,7 +56,7 @@ def _sniff(path: Path, encoding: str, expected: Collection[str]) -> tuple[str, l
     best = max(headers, key=lambda delimiter: (headers[delimiter].hits, headers[delimiter].fit))
     return best, samples[best], headers[best].position
 
-# %% ../../nbs/data/delimited.ipynb #51631139
+# %% ../../nbs/data/delimited.ipynb #dc36a405
 def check_cells(path: Path, rows: int, cells: int) -> None:
     """Refuse a table that is larger than the package supports."""
     for count, limit, unit in ((rows, MAX_ROWS, "rows"), (cells, MAX_NUMBERS, "cells")):
@@ -68,8 +74,7 @@ def _survey(path: Path, header: int, width: int) -> tuple[int, bytes]:
             rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(end)))
             check_cells(path, rows, rows * width)
             tail = block.rpartition(end)[2] if end in block else tail + block
-            if len(tail) > MAX_LINE:
-                raise DataError(f"{path} has too long a line; the limit is {MAX_LINE:,} bytes")
+            _check_line(path, tail)
     return max(rows, 0), tail.rpartition(b"\r")[2]
 
 # %% ../../nbs/data/delimited.ipynb #8a9643d4
