@@ -182,8 +182,9 @@ def test_unmarked_time_limits(load):
         load(STEPS | {"terminals": np.zeros(10)})
     check(load(without(D4RL, "timeouts") | {"timeouts": np.arange(10) == 7}, episode_length=3))
     dones = np.arange(10) % 3 == 2
-    with pytest.warns(DataWarning, match="truncated='dones'"):
-        assert load(STEPS | {"dones": dones}).terminated.sum() == 3
+    with pytest.warns(DataWarning, match="time limit in 3 episodes.*terminated='dones'"):
+        assert load(STEPS | {"dones": dones}).truncated.sum() == 3
+    assert load(STEPS | {"dones": dones}, terminated="dones").terminated.sum() == 3
     assert not load(STEPS | {"dones": dones}, truncated="dones").terminated.any()
 
 
@@ -196,7 +197,9 @@ def spoilt(name, row, value):
 @pytest.mark.parametrize(
     "changes, message",
     [
-        (spoilt("observations", 8, np.nan), "observations is nan in row 8"),
+        (spoilt("actions", 9, np.nan), "actions is nan in row 9"),
+        ({"actions": np.zeros((10, 3, 2))}, r"actions has shape .*3, 2\)"),
+        ({"observations": OBSERVATIONS * 1j}, "not complex"),
         (spoilt("observations", 8, 1e300), "observations is inf in row 8"),
         (spoilt("actions", 8, np.inf), "actions is inf in row 8"),
         (spoilt("rewards", 8, -np.inf), "rewards is -inf in row 8"),
@@ -207,7 +210,7 @@ def spoilt(name, row, value):
         ({"next_observations": np.zeros((9, 2))}, "next_observations has 9 rows"),
         ({"next_observations": np.zeros((10, 3))}, r"next_observations.* shape \(10, 3\)"),
         ({"episode_ends": [3, 30]}, "episode_ends has 30 at position 1"),
-        ({"episode": EPISODES % 2}, "not in order"),
+        ({"episode": EPISODES % 2, "step": np.arange(10) % 3}, "a step that this episode already has"),
         ({"obs": OBSERVATIONS}, "could each be the observations"),
         ({name: values[:0] for name, values in D4RL.items()}, "no rows"),
         ({"observations": np.zeros((10, 84, 84), np.uint8)}, "image.*may be numbers, vectors"),
@@ -314,7 +317,8 @@ def test_a_masked_cell_is_not_observed():
         rlf.load(with_last_observations | {"rewards": masked}),
     ):
         np.testing.assert_array_equal(data.rewards, [1, np.nan, 2, np.nan])
-    for field in ("observations", "actions", "episode"):
+    assert np.isnan(rlf.load(steps | {"observations": masked[:, None]}).observations[1::2]).all()
+    for field in ("actions", "episode"):
         for read in (rlf.load, lambda fields: rlf.Transitions(**fields)):
             with pytest.raises(DataError, match="nan in row 1"):
-                read(steps | {field: masked[:, None] if field == "observations" else masked})
+                read(steps | {field: masked})

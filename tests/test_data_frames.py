@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from gymnasium import spaces
 
 import rlf_nb as rlf
 from rlf_nb.data.errors import DataError, DataWarning
@@ -120,18 +119,19 @@ def test_a_models_input_can_be_the_users_table(load):
 def test_numbered_columns(load):
     columns = {f"obs_{index}": np.arange(3) + index + 0.5 for index in (10, 2, 1)}
     frame = pd.DataFrame(columns | {"action_1": 0.5, "action_0": [-2, 2, 0], "action_prob": 0.1, "episode": 0})
-    with pytest.warns(DataWarning, match="'action_prob' will be kept as ids"):
-        data = load(frame)
+    with pytest.warns(DataWarning, match="'action_cost' will be kept as ids"):
+        data = load(frame.assign(action_cost=2))
+    assert data.propensities.tolist() == [0.1, 0.1] and list(data.ids) == ["action_prob", "action_cost"]
     assert data.observations[0].tolist() == [1.5, 2.5, 10.5] and data.actions.tolist() == [[-2, 0.5], [2, 0.5]]
 
 
 def test_numbers_as_categories(load):
     frame = pd.DataFrame({"episode": 0, "state": [4, 9, 2], "action": [0, 2, 1]})
     assert load(frame).layout.categories == (10,) and load(frame, categorical=[]).layout.categories == (0,)
-    assert load(frame).action_space == spaces.Discrete(3) and not load(frame, discrete=False).discrete
+    assert load(frame).choices.tolist() == [0, 2] and not load(frame, discrete=False).discrete
     data = load(frame.assign(level=[1, 2, 3], open=[True, False, True]), categorical="state")
-    assert data.observations.tolist() == [[1, 1, 1], [2, 2, 0]] and data.layout.categories == (3, 0, 0)
-    assert data.layout.flatten({"state": 9.0, "level": 2, "open": False})[0].tolist() == [[2, 2, 0]]
+    assert data.observations.tolist() == [[4, 1, 1], [9, 2, 0]] and data.layout.categories == (3, 0, 0)
+    assert data.layout.flatten({"state": 9.0, "level": 2, "open": False})[0].tolist() == [[9, 2, 0]]
 
 
 @pytest.mark.parametrize("suffix", [None, "csv", "parquet"])
@@ -182,10 +182,10 @@ def test_episode_names_that_nearly_match_stay_apart(load, twin):
         ("timestamp", 1_700_000_000 + np.arange(6)),
     ],
 )
-def test_newest_first_is_pointed_out(load, name, times):
+def test_newest_first_is_turned_round(load, name, times):
     frame = LOG.drop(columns="step").assign(**{name: times})[::-1]
-    with pytest.warns(DataWarning, match=f"goes back in time after (row|line) .*pass step='{name}'"):
-        load(frame)
+    with pytest.warns(DataWarning, match=f"put in order of '{name}'"):
+        check(load(frame))
     check(load(frame, step=name))
 
 
@@ -195,8 +195,14 @@ def test_two_terminal_rows_shuffled(load):
 
 
 def test_digits_that_float32_would_lose(load):
-    with pytest.warns(DataWarning, match="'clock' varies too little.*subtract 1700000000"):
-        load(LOG.assign(clock=1_700_000_000 + np.arange(6)))
+    data = load(LOG.assign(stamp=1_700_000_000 + np.arange(6)))
+    assert (data.observations[:, 2] == 1_700_000_000 + np.arange(5)).all()
+
+
+def test_empty_cells_are_missing_values(load):
+    data = load(LOG.assign(stock=[0.5, np.nan, 1, 1, 1, 1], weather=[None, "sun", "a", "b", "c", "d"]))
+    assert np.argwhere(np.isnan(data.observations)).tolist() == [[0, 1], [1, 0]] and data.continues[:2].all()
+    assert load(pd.DataFrame({"episode": 0, "state": [4, None, 2], "action": 0})).layout.categories == (5,)
 
 
 def test_rows_logged_twice(load):
@@ -209,9 +215,7 @@ def test_rows_logged_twice(load):
     "frame, message",
     [
         (LOG.assign(stock=["0.5", "1.5", "2.5", "1O.5", "1.5", "1.5"]), "column 'stock': '1O.5' is not a number"),
-        (LOG.assign(stock=[0.5, np.nan, 1, 1, 1, 1]), "column 'stock': .* is where a value is needed"),
         (LOG.assign(stock=[0.5, np.inf, 1, 1, 1, 1]), "column 'stock': 'inf' is not a"),
-        (LOG.assign(weather=["sun", None, "a", "b", "c", "d"]), "column 'weather': .* is where a value is needed"),
         (LOG.assign(action=["buy", None, "a", "b", "c", "d"]), "column 'action': .* is where an action is needed"),
         (FINAL.assign(reward=1.0), "a reward on a row with no action"),
         (LOG.assign(episode=[3, None, 3, 5, 5, 5]), "which episode"),
@@ -223,7 +227,6 @@ def test_rows_logged_twice(load):
         (LOG.assign(terminated=[0, 0, 2, 0, 0, 0]), "'2' is not a flag"),
         (LOG.drop(columns=["episode", "step", "terminated"]), "which column is the `episode`"),
         (NEXT.drop(columns="next_weather"), "no next value of 'weather'"),
-        (NEXT.assign(terminated=False), "column 'next_stock': .* is where a value is needed"),
         (LOG.assign(action_2=0.5), "mix a category with other columns"),
         (LOG.head(0), "no rows"),
         (pd.DataFrame({"episode": 0, "mass": [f"{n} kg" for n in range(30)], "action": 0}), "'0 kg' .*remove units"),

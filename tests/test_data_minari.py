@@ -87,21 +87,32 @@ def test_nested_and_discrete_observations(tmp_path, data_format):
     )
     with pytest.warns(DataWarning, match="episode 1:"):
         data, chosen = rlf.load(folder), rlf.load(folder, keys=["where"])
-    assert data.observations.tolist() == [[0, 0], [1, 1], [1, 10]] and data.layout.categories == (3, 0)
+    assert data.observations.tolist() == [[-1, 0], [0, 1], [0, 10]] and data.layout.categories == (3, 0)
     assert chosen.observations.tolist() == [[0], [1], [10]]
     assert chosen.layout.flatten({"arm": {"gear": 0}, "where": [7.0]})[0].tolist() == [[7]]
 
 
 @pytest.mark.parametrize("changes", [{}, {"observation_space": None, "action_space": None}])
 def test_an_environment_that_no_longer_builds(tmp_path, changes):
-    spec = json.dumps({"id": "Gone-v3", "entry_point": "gone.module:Env", "retired_field": 1})
+    spec = json.dumps(
+        {
+            "id": "Gone-v3",
+            "entry_point": "gone.module:Env",
+            "retired_field": 1,
+            "kwargs": {"g": 2},
+            "max_episode_steps": 7,
+        }
+    )
     data = rlf.load(create(tmp_path, [episode(0, 2)], env_spec=spec, **changes))
     assert pairs(data) == [[0, 1], [1, 2]] and data.env_id == "Gone-v3" and data.discrete
+    rlf.save(data, tmp_path / "again.parquet")
+    for spec in (data.env_spec, rlf.load(tmp_path / "again.parquet").env_spec):
+        assert (spec["kwargs"], spec["max_episode_steps"]) == ({"g": 2}, 7)
 
 
 def test_faults_are_located(tmp_path, data_format):
-    spoilt = episode(1, 3, observe=lambda values: np.where(values == 12, np.nan, values)[:, None])
-    with pytest.raises(DataError, match="walk-v1: episode 1: observations is nan in row 2"):
+    spoilt = episode(1, 3, observe=lambda values: np.where(values == 12, np.inf, values)[:, None])
+    with pytest.raises(DataError, match="walk-v1: episode 1: observations is inf in row 2"):
         rlf.load(create(tmp_path / "nan", [episode(0, 2), spoilt], data_format))
     with pytest.raises(DataError, match="no episodes"):
         rlf.load(create(tmp_path / "empty", [], data_format))

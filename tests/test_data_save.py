@@ -57,6 +57,20 @@ CASES = {
     "chosen keys": lambda: sampled(NESTED, spaces.Box(0, 1, dtype=np.float64), keys=["z", "a"]),
     "tuple": lambda: sampled(spaces.Tuple([spaces.Discrete(5), spaces.Box(0, 1)]), spaces.Discrete(2)),
     "states": lambda: sampled(spaces.Discrete(50, start=1), spaces.Discrete(2)),
+    "own values": lambda: rlf.Transitions(
+        {"room": ["468", "", "2"], "heat": [0.1, np.nan, 1.7e9 + 0.5]},
+        [0.1, 2.5, 0.1],
+        {"room": ["", "2", "10"], "heat": [np.nan, 1.7e9 + 0.5, 1.7e9 + 0.5]},
+        discrete=True,
+        action_names=["dose"],
+        truncated=[0, 0, 1],
+        has_next=[1, 1, 0],
+        ids={"badge": ["7", "8", ""], "episode_id": [0.5, np.nan, 2.0]},
+        propensities=[0.5, np.nan, 1.0],
+        allowed=[[1, 0], [1, 1], [1, 0]],
+    ),
+    "codes": lambda: rlf.Transitions([0, 1, 2], [101, 310, 205], [1, 2, 4]),
+    "a missing state": lambda: rlf.Transitions([0, np.nan], [0, 1], [np.nan, 1.0], layout=Layout((2,))),
     "clashing names": lambda: dataclasses.replace(
         shop(), observation_names=["Reward", "action"], ids={"step": [1, 2, 3, 4]}
     ),
@@ -70,7 +84,7 @@ def assert_same(found, expected):
         assert isinstance(theirs, np.ndarray | dict) or ours == theirs, field.name
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "annotated.csv", "annotated.xlsx"])
 @pytest.mark.parametrize("case", CASES)
 def test_round_trip(tmp_path, case, name):
     rlf.save(CASES[case](), tmp_path / name)
@@ -80,6 +94,29 @@ def test_round_trip(tmp_path, case, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_fixtures_of_format_1(name):
     assert_same(rlf.load(FIXTURES / name), shop())
+
+
+@pytest.mark.parametrize("name", ["rooms.hdf5", "rooms.parquet", "rooms-v1"])
+def test_numbers_that_format_1_stored_as_codes(name):
+    data = rlf.load(FIXTURES / name)
+    assert data.observations.tolist() == [[468, 0.5], [10, 1.5], [2, 2.5]] and data.actions.tolist() == [5, 10, 5]
+    assert data.next_observations[:, 0].tolist() == [10, 2, 468] and data.layout.categories == (3, 0)
+
+
+def test_a_wide_table_survives_being_sorted(tmp_path):
+    rows = np.arange(5 * 900.0).reshape(5, 900)
+    rlf.save(rlf.Transitions(rows[:-1], [0, 1, 0, 1], rows[1:]), tmp_path / "wide.csv")
+    assert (rlf.load(pd.read_csv(tmp_path / "wide.csv")[::-1]).observations == rows[-2::-1]).all()
+
+
+def test_a_minari_id_is_its_place_under_the_root(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    (tmp_path / "lab").mkdir()
+    rlf.save(CASES["codes"](), tmp_path / "lab" / "codes-v2")
+    with pytest.raises(DataError, match="ends in -v0"):
+        rlf.save(shop(), tmp_path / "shop")
+    assert list(minari.list_local_datasets()) == ["lab/codes-v2"]
+    assert minari.load_dataset("lab/codes-v2")[0].actions.tolist() == [101, 310, 205]
 
 
 @pytest.mark.parametrize("name", ["annotated.csv", "annotated.xlsx"])
@@ -129,6 +166,7 @@ def test_estimates_stay_marked_without_the_record(tmp_path):
     data = dataclasses.replace(shop(), ids={})
     for name in ("a.csv", "a.xlsx", *NAMES):
         rlf.save(data, tmp_path / name)
+    pd.read_csv(tmp_path / "a.csv").drop(columns="rlf_nb").to_csv(tmp_path / "a.csv", index=False)
     pd.read_parquet(tmp_path / NAMES[1]).to_parquet(tmp_path / NAMES[1])
     with h5py.File(tmp_path / NAMES[0], "a") as file:
         del file["metadata"]
@@ -143,8 +181,8 @@ def test_estimates_stay_marked_without_the_record(tmp_path):
 def test_a_later_format_is_refused(tmp_path):
     rlf.save(shop(), tmp_path / "shop.h5")
     with h5py.File(tmp_path / "shop.h5", "a") as file:
-        file["metadata/rlf_nb"][()] = '{"version": 2}'
-    with pytest.raises(DataError, match="shop.h5: it has format version 2.*upgrade"):
+        file["metadata/rlf_nb"][()] = '{"version": 3}'
+    with pytest.raises(DataError, match="shop.h5: it has format version 3.*upgrade"):
         rlf.load(tmp_path / "shop.h5")
 
 

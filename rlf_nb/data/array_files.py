@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['read_npz', 'read_hdf5']
 
-# %% ../../nbs/data/array_files.ipynb #6eca7f81
-import math
+# %% ../../nbs/data/array_files.ipynb #6aea94ec
+import re
 import zlib
 from collections.abc import Mapping
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -17,16 +16,16 @@ from zipfile import BadZipFile, ZipFile
 import h5py
 import numpy as np
 
-from .arrays import read_arrays, tree_paths, tree_shape
+from .arrays import read_arrays, tree_paths
 from .checks import check_size
-from .episodes import Episode, join_episodes
 from .errors import DataError, listing, warn
-from .layout import SUPPORTED, Layout
-from .record import RECORD_KEY, overridden, read_record
-from .roles import Options
+from .layout import MAX_COLUMNS, SUPPORTED
+from .precision import may_need_float64
+from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, upgraded
+from .roles import Options, refuse_options
 from .transitions import Transitions
 
-# %% ../../nbs/data/array_files.ipynb #7651e87f
+# %% ../../nbs/data/array_files.ipynb #8cd47e89
 class _Unread:
     """An array in a file, which is read when NumPy asks for its values."""
 
@@ -48,7 +47,7 @@ class _Unread:
             raise DataError(f"{self.name!r} is damaged or cut off ({error})") from error
         return np.asarray(np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values, dtype)
 
-
+# %% ../../nbs/data/array_files.ipynb #6cf174ca
 def _hdf5_tree(group: h5py.Group) -> dict[str, Any]:
     return {
         name: _hdf5_tree(node) if isinstance(node, h5py.Group) else _hdf5_array(node)
@@ -61,11 +60,17 @@ def _hdf5_array(node: h5py.Dataset) -> _Unread:
     name, shape = str(node.name).lstrip("/"), node.shape or ()
     if h5py.check_string_dtype(node.dtype):
         return _Unread(name, shape, np.dtype("U"), lambda: np.array(node.asstr("utf-8")[()], dtype=str))
-    if node.dtype == np.float64 and len(shape) > 1 and shape[1] > 1:  # converted as it is read, in half the memory
-        return _Unread(name, shape, np.dtype(np.float32), lambda: node.astype(np.float32)[()])
+    if node.dtype == np.float64 and len(shape) == 2 and shape[0] > 10_000 and 1 < shape[1] <= MAX_COLUMNS:
+        return _Unread(name, shape, node.dtype, lambda: _narrowed(node))
     return _Unread(name, shape, node.dtype, lambda: node[()])
 
 
+def _narrowed(node: h5py.Dataset) -> np.ndarray:
+    """A large array, converted to float32 as it is read, unless its ends suggest that it needs its digits."""
+    precise = may_need_float64(node[:1000]) or may_need_float64(node[-1000:])
+    return node[()] if precise else node.astype(np.float32)[()]
+
+# %% ../../nbs/data/array_files.ipynb #cce62fe6
 def _npz_array(archive: ZipFile, member: str) -> _Unread:
     def read() -> np.ndarray:
         with archive.open(member) as stream:
@@ -78,8 +83,8 @@ def _npz_array(archive: ZipFile, member: str) -> _Unread:
         )
     return _Unread(member.removesuffix(".npy"), shape, np.dtype("U") if dtype.kind == "S" else dtype, read)
 
-# %% ../../nbs/data/array_files.ipynb #a31918d2
-def read_npz(path: Path, options: Options, **settings: Any) -> Transitions:
+# %% ../../nbs/data/array_files.ipynb #8eb241de
+def read_npz(path: Path, options: Options) -> Transitions:
     """Transitions from a NumPy archive."""
     with ZipFile(path) as archive:
         members = [member for member in archive.namelist() if member.endswith(".npy")]
@@ -89,27 +94,23 @@ def read_npz(path: Path, options: Options, **settings: Any) -> Transitions:
                 f"it holds {listing(archive.namelist())}"
             )
         arrays = [_npz_array(archive, member) for member in members]
-        return read_arrays({array.name: array for array in arrays}, options, owned=True, **settings)
+        return read_arrays({array.name: array for array in arrays}, options, owned=True)
 
 
-def read_hdf5(path: Path, options: Options, **settings: Any) -> Transitions:
-    """Transitions from a file written by D4RL, d3rlpy or `save`."""
+def read_hdf5(path: Path, options: Options) -> Transitions:
+    """Transitions from a file written by D4RL, d3rlpy, robomimic or `save`."""
     with h5py.File(path, "r") as file:
-        tree = _hdf5_tree(file)
         if f"metadata/{RECORD_KEY}" in file:
-            options.refuse_except((), "a dataset that rlf_nb saved, which records its own roles")
-            return _read_saved(tree, str(np.asarray(tree["metadata"][RECORD_KEY])), settings)
+            refuse_options(options, (), "a dataset that rlf_nb saved, which records its own roles")
+            return _read_saved(file, options)
+        tree = _hdf5_tree(file)
         if "actions_0" in tree and "num_episodes" in tree:
-            options.refuse_except(("keys",), "a d3rlpy 2 file")
-            return _read_d3rlpy_2(tree, options, settings)
+            return read_arrays(_d3rlpy_groups(tree), options, owned=True)
         if "discrete_action" in tree and "version" not in tree:
-            warn(
-                "this looks like a d3rlpy 0.x file. Those log each reward one row after its action, "
-                "and it is read as it stands"
-            )
-        return read_arrays(tree, options, owned=True, **_declared(tree, file.attrs) | settings)
+            warn("this looks like a d3rlpy 0.x file, which logs each reward one row late; it is read as it stands")
+        return read_arrays(tree, options, owned=True, **_declared(tree, file.attrs))
 
-# %% ../../nbs/data/array_files.ipynb #49c8179d
+
 def _declared(tree: Mapping[str, Any], attributes: Mapping[str, Any]) -> dict[str, Any]:
     """What a file says about its environment and its actions."""
     facts = {
@@ -126,36 +127,22 @@ def _declared(tree: Mapping[str, Any], attributes: Mapping[str, Any]) -> dict[st
     return settings | ({"discrete": bool(np.asarray(facts["discrete_action"]))} if "discrete_action" in facts else {})
 
 
-def _read_saved(tree: Mapping[str, Any], text: str, overrides: Mapping[str, Any]) -> Transitions:
-    settings, record = read_record(text)
-    infos = tree["infos"]
-    check_size(len(tree["observations"]), len(settings["layout"].categories), len(settings["action_names"]))
-    return Transitions(
-        *(np.asarray(tree[name]) for name in ("observations", "actions", "next_observations", "rewards", "terminals")),
-        **{name: infos[name] for name in ("truncated", "has_next", "episode", "step")},
-        estimated=infos.get("reward_estimated"),
-        reward_deviation=infos.get("reward_deviation"),
-        ids={name: np.asarray(infos[f"id_{index}"]) for index, name in enumerate(record["ids"])},
-        **overridden(settings, overrides),
-    )
+def _read_saved(file: h5py.File, options: Options) -> Transitions:
+    settings, record = read_record(file["metadata"][RECORD_KEY][()])
+    check_size(len(file["observations"]), len(settings["layout"].categories), len(settings["action_names"]))
+    infos = _hdf5_tree(file["infos"])
+    fields = {role: file[role][()] for role in ("observations", "actions", "next_observations", "rewards")}
+    fields |= {role: infos[name] for role, name in ROW_FIELDS.items() if name in infos}
+    fields["ids"] = {name: infos[f"id_{index}"] for index, name in enumerate(record["ids"])}
+    fields = upgraded(fields, settings["layout"]) if record["version"] == 1 else fields
+    return Transitions(terminated=file["terminals"][()], **fields, **overridden(settings, options))
 
 
-def _read_d3rlpy_2(tree: Mapping[str, Any], options: Options, settings: Mapping[str, Any]) -> Transitions:
-    def observations(number: int) -> Any:
-        parts = takewhile(tree.__contains__, (f"observations_{number}_{index}" for index in range(len(tree))))
-        return tuple(tree[name] for name in parts) or tree[f"observations_{number}"]
-
-    def episode(number: int) -> Episode:
-        actions = np.asarray(tree[f"actions_{number}"])
-        ended = (np.arange(len(actions)) == len(actions) - 1) & bool(np.asarray(tree[f"terminated_{number}"]))
-        return Episode(
-            number,
-            observations(number),
-            {"actions": actions, "rewards": tree[f"rewards_{number}"], "terminated": ended},
-        )
-
-    numbers = range(int(np.asarray(tree["num_episodes"])))
-    count = sum(len(tree[f"actions_{number}"]) for number in numbers)
-    check_size(count, math.prod(tree_shape(observations(0))[1:]))
-    layout = Layout.from_batches(*map(observations, numbers), keys=options.keys)
-    return join_episodes(map(episode, numbers), layout, count + len(numbers), **settings)[0]
+def _d3rlpy_groups(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """A group for each episode, from names like `actions_3`, and `observations_3_0` for a part of a tuple."""
+    groups: dict[str, Any] = {}
+    matches = filter(None, (re.fullmatch(r"([a-z]+)_(\d+)(?:_(\d+))?", name) for name in tree))
+    for match in sorted(matches, key=lambda match: int(match[3] or 0)):
+        group = groups.setdefault(match[2], {})
+        group[match[1]] = (*group.get(match[1], ()), tree[match[0]]) if match[3] else tree[match[0]]
+    return groups

@@ -6,7 +6,8 @@
 __all__ = ['MAX_ROWS', 'MAX_NUMBERS', 'BLOCK', 'check_size', 'refuse_first', 'check_finite', 'check_length', 'as_column',
            'as_flags', 'as_whole', 'check_rewards', 'flat_rows']
 
-# %% ../../nbs/data/checks.ipynb #4ac1ccfd
+# %% ../../nbs/data/checks.ipynb #6df256d5
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def check_size(rows: int, observation_width: int = 0, action_width: int = 0) -> 
             f"the transitions hold {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}: use fewer episodes or columns"
         )
 
-# %% ../../nbs/data/checks.ipynb #67acf9e1
+# %% ../../nbs/data/checks.ipynb #54972f94
 BLOCK = 1 << 14  # rows at a time, so that temporaries stay in the cache
 
 
@@ -41,17 +42,19 @@ def refuse_first(bad: np.ndarray, values: np.ndarray, field: str, rule: str) -> 
         raise DataError(f"{field} is {values[row]} in row {row}; {rule}")
 
 
-def check_finite(rows: Float[np.ndarray, "n columns"], field: str, allow_missing: bool = False) -> None:
-    """Refuse infinity, and NaN unless it is allowed, naming the first row that has one."""
+def check_finite(
+    rows: Float[np.ndarray, "n columns"], field: str, allow_missing: bool = False, names: Sequence[str] = ()
+) -> None:
+    """Refuse what is infinite in float32, and NaN unless it is allowed, naming the first row that has one."""
     for start in range(0, len(rows), BLOCK):
-        block = rows[start : start + BLOCK]
-        finite = ~np.isinf(block) if allow_missing else np.isfinite(block)
-        if not finite.all():
-            row, column = np.argwhere(~finite)[0] + (start, 0)
-            raise DataError(
-                f"{field} is {rows[row, column]} in row {row}, column {column}; "
-                "it must be a finite number within float32's range"
-            )
+        with np.errstate(over="ignore"):
+            block = rows[start : start + BLOCK].astype(np.float32, copy=False)
+        bad = np.isinf(block) if allow_missing else ~np.isfinite(block)
+        if bad.any():
+            row, column = np.argwhere(bad)[0]
+            place = f"row {start + row}, column {repr(names[column]) if names else column}"
+            rule = "it must be a finite number within float32's range"
+            raise DataError(f"{field} is {block[row, column]} in {place}; {rule}")
 
 
 def check_length(values: np.ndarray, field: str, count: int) -> None:
@@ -59,7 +62,7 @@ def check_length(values: np.ndarray, field: str, count: int) -> None:
     if len(values) != count:
         raise DataError(
             f"{field} has {len(values):,} rows, but observations has {count:,}; "
-            f"row {min(len(values), count)} is the first without a partner"
+            f"row {min(len(values), count)} is the first without a partner, in its shape {values.shape}"
         )
 
 
@@ -103,5 +106,5 @@ def flat_rows(layout: Layout, observations: Any, field: str) -> Float[np.ndarray
         raise DataError(f"{field}: {error}") from None
     if not batched and rows.shape[1] > 1:
         raise DataError(f"{field} is a single observation; expected a row for each transition")
-    check_finite(rows, field, allow_missing=True)
+    check_finite(rows, field, allow_missing=True, names=layout.names if layout.parts[0].path else ())
     return np.ascontiguousarray(rows)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_COLUMNS', 'MAX_CATEGORIES', 'SUPPORTED', 'unmasked', 'as_numbers', 'Part', 'encode_text', 'labels_as_numbers',
-           'distinct_labels', 'Layout', 'whole_if_possible']
+           'leaves', 'distinct_labels', 'Layout', 'whole_if_possible']
 
 # %% ../../nbs/data/layout.ipynb #1d123531
 import json
@@ -67,7 +67,7 @@ class Part:
     def width(self) -> int:
         return math.prod(self.shape)
 
-# %% ../../nbs/data/layout.ipynb #7f4e3f6a
+# %% ../../nbs/data/layout.ipynb #5001a874
 def encode_text(values: Any, labels: Sequence[str], field: str) -> np.ndarray:
     """Each value's position among the labels, whatever its letter case and padding; NaN where there is no value."""
     import pandas as pd  # slow to import, and needed only for text
@@ -89,12 +89,18 @@ def labels_as_numbers(labels: Sequence[str]) -> tuple[float, ...]:
     values = tuple(map(float, labels))
     return values if len(set(values)) == len(values) else ()
 
-
+# %% ../../nbs/data/layout.ipynb #9a22f0be
 def _is_named(observation: Any) -> bool:
     return hasattr(observation, "keys")  # a dictionary, a DataFrame or one of its rows
 
 
+def _is_records(observation: Any) -> bool:
+    return isinstance(observation, list) and len(observation) > 0 and _is_named(observation[0])
+
+
 def _reach(observation: Any, part: Part) -> Any:
+    if _is_records(observation):
+        return np.array([_reach(record, part) for record in observation], object)
     for key in part.path:
         if _is_named(observation):
             keys = list(observation.keys())
@@ -112,8 +118,12 @@ def _reach(observation: Any, part: Part) -> Any:
 def _as_flat(values: Any, part: Part) -> np.ndarray:
     if part.labels:
         return encode_text(values, part.labels, part.name)
-    if part.values and (cells := np.asarray(values)).dtype.kind in "UO":  # such as "468"
-        values = np.where(cells.astype(object) == "", np.nan, cells.astype(object))
+    values = np.asarray(unmasked(values))
+    if values.dtype.kind in "UO":  # such as "468", or an empty cell
+        import pandas as pd
+
+        values = np.where(pd.isna(values), np.nan, values.astype(object))
+        values = np.where(values == "", np.nan, values)
     return as_numbers(values, part.name)
 
 
@@ -124,7 +134,7 @@ def _read_part(observation: Any, part: Part) -> tuple[np.ndarray, bool]:
         raise DataError(f"{part.name} has shape {array.shape}; expected {part.shape}, or a batch of those")
     return array.reshape(-1, part.width), array.shape != part.shape
 
-
+# %% ../../nbs/data/layout.ipynb #3c59e30e
 def _check_shape(name: str, shape: tuple[int, ...], dtype: Any) -> None:
     if len(shape) > 2 or (len(shape) == 2 and dtype == np.uint8 and min(shape) >= 8):
         raise DataError(
@@ -135,26 +145,27 @@ def _check_shape(name: str, shape: tuple[int, ...], dtype: Any) -> None:
         raise DataError(f"{name} has {math.prod(shape):,} numbers in each row, and the limit is {MAX_COLUMNS:,}")
 
 
-def _leaves(tree: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+def leaves(tree: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    """Each array or space in a tree of dictionaries and tuples, with the keys that lead to it."""
     if isinstance(tree, Mapping):  # includes `spaces.Dict`
         for key in sorted(tree.keys(), key=str):
-            yield from _leaves(tree[key], (*path, key))
+            yield from leaves(tree[key], (*path, key))
     elif isinstance(tree, tuple | spaces.Tuple):
         for index, branch in enumerate(tree):
-            yield from _leaves(branch, (*path, index))
+            yield from leaves(branch, (*path, index))
     else:
         yield path, tree
 
 
 def _chosen_leaves(tree: Any, keys: Sequence[str] | None) -> list[tuple[tuple[str | int, ...], Any]]:
-    leaves = list(_leaves(tree))
+    named = {Part(path).name: (path, leaf) for path, leaf in leaves(tree)}
     if keys is None:
-        return leaves
-    names, chosen = [Part(path).name for path, _ in leaves], {}
+        return list(named.values())
+    chosen = {}
     for key in [keys] if isinstance(keys, str) else keys:
-        below = {name: leaf for name, leaf in zip(names, leaves, strict=True) if f"{name}/".startswith(f"{key}/")}
+        below = {name: leaf for name, leaf in named.items() if f"{name}/".startswith(f"{key}/")}
         if not below:
-            raise DataError(f"the observations have no key {key!r}; they have {listing(names)}")
+            raise DataError(f"the observations have no key {key!r}; they have {listing(named)}")
         chosen |= below
     return list(chosen.values())
 
@@ -169,7 +180,7 @@ def _space_part(path: tuple[str | int, ...], space: Any) -> tuple[Part, tuple[in
     _check_shape(part.name, part.shape, space.dtype)
     return part, (0,) * part.width
 
-
+# %% ../../nbs/data/layout.ipynb #dedff09c
 def distinct_labels(values: Any, field: str) -> tuple[str, ...]:
     """The categories among the values, sorted, each in its commonest spelling."""
     import pandas as pd
@@ -189,7 +200,7 @@ def distinct_labels(values: Any, field: str) -> tuple[str, ...]:
 def _batch_part(path: tuple[str | int, ...], batches: list[Any], alone: bool) -> tuple[Part, tuple[int, ...]]:
     name = Part(path).name
     first = batches[0] if isinstance(getattr(batches[0], "dtype", None), np.dtype) else np.asarray(batches[0], object)
-    if first.dtype.kind in "UO" and len(first.shape) == 1 and len(first) and isinstance(np.asarray(first)[0], str):
+    if first.dtype.kind in "UO" and len(first.shape) == 1 and any(isinstance(cell, str) for cell in np.asarray(first)):
         labels = distinct_labels(np.concatenate([np.asarray(batch, object) for batch in batches]), name)
         values = tuple(sorted(labels_as_numbers(labels)))
         return Part(path, labels=() if values else labels, values=values), (len(labels),)
@@ -202,7 +213,7 @@ def _batch_part(path: tuple[str | int, ...], batches: list[Any], alone: bool) ->
             return Part(path), (int(np.nanmax(states)) + 1,)
     return part, (0,) * part.width
 
-# %% ../../nbs/data/layout.ipynb #1cc301d3
+# %% ../../nbs/data/layout.ipynb #7bb4da1d
 @dataclass(frozen=True)
 class Layout:
     """How an observation becomes a flat row, and what the codes in that row stand for."""
@@ -233,12 +244,12 @@ class Layout:
         """The layout of batches of observations. Text is categorical, and so is a lone column of small integers."""
         first = {str(key): batches[0][key] for key in batches[0].keys()} if _is_named(batches[0]) else batches[0]  # noqa: SIM118
         paths = [path for path, _ in _chosen_leaves(first, keys)]
-        leaves = [[_reach(batch, Part(path)) for batch in batches] for path in paths]
-        return cls._join([_batch_part(path, leaf, len(paths) == 1) for path, leaf in zip(paths, leaves, strict=True)])
+        found = [[_reach(batch, Part(path)) for batch in batches] for path in paths]
+        return cls._join([_batch_part(path, leaf, len(paths) == 1) for path, leaf in zip(paths, found, strict=True)])
 
     @classmethod
-    def _join(cls, leaves: list[tuple[Part, tuple[int, ...]]]) -> "Layout":
-        return cls(tuple(count for _, counts in leaves for count in counts), tuple(part for part, _ in leaves))
+    def _join(cls, parts: list[tuple[Part, tuple[int, ...]]]) -> "Layout":
+        return cls(tuple(count for _, counts in parts for count in counts), tuple(part for part, _ in parts))
 
     def flatten(self, observation: Any) -> tuple[Float[np.ndarray, "n obs"], bool]:
         """Flat rows, and whether the input was a batch. An array of floats that is already flat passes through."""
@@ -279,7 +290,7 @@ class Layout:
             return np.array(self.action_labels, dtype=object)
         return whole_if_possible(np.array(self.action_values or np.arange(space.n) + space.start))
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """A name for each flat column."""
         return tuple(
@@ -319,7 +330,7 @@ class Layout:
             return _with_numeric_labels_as_values(layout)
         return replace(layout, action_values=tuple(stored["action_values"]), dtype=stored["dtype"])
 
-# %% ../../nbs/data/layout.ipynb #290651a6
+# %% ../../nbs/data/layout.ipynb #49f9a9ef
 def _with_numeric_labels_as_values(layout: Layout) -> Layout:
     parts = [
         replace(part, labels=(), values=values) if (values := labels_as_numbers(part.labels)) else part
@@ -331,14 +342,15 @@ def _with_numeric_labels_as_values(layout: Layout) -> Layout:
 
 def _already_flat(layout: Layout, observation: Any) -> tuple[np.ndarray, bool] | None:
     first, width = layout.parts[0], len(layout.categories)
-    if _is_named(observation) or (isinstance(observation, tuple) and first.path and isinstance(first.path[0], int)):
-        if not first.path and isinstance(observation, Mapping):
-            raise DataError(f"expected an array of {width} numbers, not a dictionary of {listing(observation)}")
-        if first.path:
-            return None
+    if not first.path and isinstance(observation, Mapping):
+        raise DataError(f"expected an array of {width} numbers, not a dictionary of {listing(observation)}")
+    if first.path and (_is_named(observation) or _is_records(observation)):
+        return None
+    if first.path and isinstance(first.path[0], int) and isinstance(observation, tuple):
+        return None
     if (first.labels or first.values) and not first.path and np.asarray(observation).dtype.kind in "UO":
         return None
-    array = as_numbers(observation, "the observation")
+    array = _as_flat(observation, Part())
     if not first.path and first.shape in (array.shape, array.shape[1:]):
         native = array.dtype.kind != "f" if any(layout.categories) else len(first.shape) > 1
         if native and not first.labels:
@@ -350,7 +362,7 @@ def _already_flat(layout: Layout, observation: Any) -> tuple[np.ndarray, bool] |
     wanted = f"a dictionary of {listing([part.name for part in layout.parts])}, or " if first.path else ""
     raise DataError(f"the observation has shape {array.shape}; expected {wanted}shape ({width},) or (n, {width})")
 
-
+# %% ../../nbs/data/layout.ipynb #3eb8b1d5
 def _assemble(layout: Layout, observation: Any) -> tuple[np.ndarray, bool]:
     flat, batched, column = np.empty((0, 0), np.float32), False, 0
     for part in layout.parts:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['MAX_EPISODES', 'read_minari', 'write_minari']
 
-# %% ../../nbs/data/minari_folders.ipynb #e12f5eb0
+# %% ../../nbs/data/minari_folders.ipynb #d68add49
+import json
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,27 +17,19 @@ import minari
 import numpy as np
 from gymnasium import spaces
 from minari.data_collector import EpisodeBuffer
-from minari.dataset._storages import get_minari_storage
 from minari.dataset.minari_storage import MinariStorage
 
+from .array_files import read_hdf5
+from .arrays import join_episodes
 from .checks import check_size
-from .episodes import Episode, join_episodes
-from .errors import DataError, listing, warn
+from .episodes import assemble, take_rows
+from .errors import DataError
 from .layout import Layout, Part
-from .record import RECORD_KEY, overridden, read_record, write_record
-from .roles import Options
-from .transitions import Transitions
+from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, upgraded, write_record
+from .roles import Options, refuse_options
+from .transitions import Transitions, spanning_space
 
-# %% ../../nbs/data/minari_folders.ipynb #49c48337
-def _open(folder: Path, metadata: Mapping[str, Any]) -> MinariStorage:
-    if "observation_space" in metadata and "action_space" in metadata:
-        return MinariStorage.read(folder)
-    if metadata.get("data_format") != "hdf5":
-        raise DataError("its metadata gives no observation and action spaces")
-    any_array = spaces.Box(-np.inf, np.inf, ())  # Minari would build the environment to ask it
-    return get_minari_storage("hdf5")(folder, any_array, any_array)
-
-
+# %% ../../nbs/data/minari_folders.ipynb #17bf0b40
 def _from_arrow(values: Any, space: Any) -> Any:
     if isinstance(space, spaces.Dict):
         return {key: _from_arrow(values.field(key), part) for key, part in space.items()}
@@ -74,80 +66,86 @@ def _stored_episodes(storage: MinariStorage, numbers: Sequence[int]) -> Iterator
         yield stored if len(stored["rewards"]) == steps else _whole_arrow_episode(storage, number, steps)
 
 
-_INFOS = {"reward_estimated": "estimated", "reward_deviation": "reward_deviation"}  # Minari's name, and ours
-_OWN_INFOS = ("has_next", "truncated", "episode", "step")
+def _episode(stored: Mapping[str, Any], record: Mapping[str, Any] | None) -> tuple[int, dict[str, Any]]:
+    arrays = {role: stored[role] for role in ("observations", "actions", "rewards")}
+    arrays |= {"terminated": stored["terminations"], "truncated": stored["truncations"]}
+    stated = stored.get("infos") or {}
 
+    def info(name: str) -> np.ndarray:
+        values = np.asarray(stated[name])[1:]  # the first entry belongs to the reset
+        return np.array([text.decode() for text in values], object) if values.dtype == object else values
 
-def _episode(stored: Mapping[str, Any], record: Mapping[str, Any] | None) -> Episode:
-    columns = {name: stored[name] for name in ("actions", "rewards")}
-    columns |= {"terminated": stored["terminations"], "truncated": stored["truncations"]}
-    infos, wanted = stored.get("infos") or {}, dict(_INFOS)
+    arrays |= {role: info(ROW_FIELDS[role]) for role in ("estimated", "reward_deviation") if ROW_FIELDS[role] in stated}
     if record is not None:
-        wanted |= {name: name for name in _OWN_INFOS} | {"row": "ids/"}
-        wanted |= {f"id_{index}": f"ids/{name}" for index, name in enumerate(record["ids"])}
-    for key in wanted.keys() & infos.keys():
-        values = np.asarray(infos[key])[1:]  # the first entry belongs to the reset
-        columns[wanted[key]] = (
-            np.array([text.decode() for text in values], object) if values.dtype == object else values
-        )
-    return Episode(int(stored["id"]), stored["observations"], dict(sorted(columns.items(), key=lambda item: item[0])))
+        arrays["ids"] = {name: info(name) for name in stated}
+    return int(stored["id"]), arrays
 
 
-def _facts(metadata: Mapping[str, Any]) -> dict[str, Any]:
+def _declared(metadata: Mapping[str, Any]) -> dict[str, Any]:
     scores = tuple(metadata.get(f"ref_{end}_score") for end in ("min", "max"))
-    named = re.search(r'"id":\s*"([^"]+)"', metadata.get("eval_env_spec") or metadata.get("env_spec") or "")
-    return {"env_id": named and named[1], "reference_scores": None if None in scores else scores}
+    spec = json.loads(metadata.get("eval_env_spec") or metadata.get("env_spec") or "{}")
+    kept = {name: spec.get(name) for name in ("kwargs", "max_episode_steps", "additional_wrappers")}
+    return {
+        "env_id": spec.get("id"),
+        "env_spec": kept if spec else None,
+        "reference_scores": None if None in scores else scores,
+    }
 
-# %% ../../nbs/data/minari_folders.ipynb #7865afd1
-def read_minari(folder: Path, options: Options, numbers: Iterable[int] | None = None, **overrides: Any) -> Transitions:
+
+def _restored(fields: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
+    """The rows as they were saved, from those of the episodes, whose ids are all their infos."""
+    infos = fields["ids"]
+    fields = {role: fields[role] for role in ("observations", "actions", "next_observations", "rewards", "terminated")}
+    fields |= {role: infos[name] for role, name in ROW_FIELDS.items() if name in infos}
+    fields["ids"] = {name: infos[f"id_{index}"] for index, name in enumerate(record["ids"])}
+    return fields if (np.diff(infos["row"]) > 0).all() else take_rows(fields, np.argsort(infos["row"]))
+
+# %% ../../nbs/data/minari_folders.ipynb #2460134e
+def read_minari(folder: Path, options: Options, numbers: Iterable[int] | None = None) -> Transitions:
     """Transitions from the folder that holds a Minari dataset's `metadata.json`; `numbers` picks episodes."""
-    options.refuse_except(("keys",), "a Minari dataset, which records its own roles")
+    refuse_options(options, ("keys",), "a Minari dataset, which records its own roles")
     metadata = MinariStorage.read_raw_metadata(folder)
-    storage, declared = _open(folder, metadata), "observation_space" in metadata and "action_space" in metadata
-    steps = metadata["total_steps"]
+    settings, record = read_record(metadata[RECORD_KEY]) if RECORD_KEY in metadata else (_declared(metadata), None)
+    if "observation_space" not in metadata or "action_space" not in metadata:  # Minari would build the environment
+        if metadata.get("data_format") != "hdf5":
+            raise DataError("its metadata gives no observation and action spaces")
+        data = replace(read_hdf5(folder / "main_data.hdf5", options), **settings)
+        return data if numbers is None else data.take(np.isin(data.episode, list(numbers)))
+    storage, steps = MinariStorage.read(folder), metadata["total_steps"]
     if numbers is not None:
         numbers = [int(number) for number in numbers]
         steps = sum(int(facts["total_steps"]) for facts in storage.get_episode_metadata(numbers))
-    check_size(steps)
-    numbers = range(metadata["total_episodes"]) if numbers is None else numbers
-
-    settings, record = read_record(metadata[RECORD_KEY]) if RECORD_KEY in metadata else (_facts(metadata), None)
-    if record is None or options.keys is not None:
+    layout = settings.pop("layout", None)
+    if layout is None or "keys" in options:
         settings.pop("observation_names", None)
-        layout = (
-            Layout.from_space(storage.observation_space, options.keys)
-            if declared
-            else Layout.from_batches(*(stored["observations"] for stored in storage.get_episodes(numbers)))
-        )
-        settings["layout"] = replace(layout, action_labels=settings.get("layout", layout).action_labels)
-    if declared and record is None:
-        if not isinstance(storage.action_space, spaces.Box | spaces.Discrete):
-            raise DataError(f"the action space is {storage.action_space}; Box and Discrete are supported")
-        settings["action_space"] = storage.action_space
-    check_size(steps, len(settings["layout"].categories), math.prod(storage.action_space.shape or ()))
+        own = Layout.from_space(storage.observation_space, options.get("keys"))
+        layout = replace(layout or own, categories=own.categories, parts=own.parts)
+    if not isinstance(settings.setdefault("action_space", storage.action_space), spaces.Box | spaces.Discrete):
+        raise DataError(f"the action space is {storage.action_space}; Box and Discrete are supported")
+    check_size(steps, len(layout.categories), math.prod(storage.action_space.shape or ()))
+    stored = _stored_episodes(storage, range(metadata["total_episodes"]) if numbers is None else numbers)
+    coded = record is not None and record["version"] == 1 and isinstance(storage.observation_space, spaces.Box)
+    log = join_episodes(
+        (_episode(each, record) for each in stored),
+        Layout((0,) * len(layout.categories)) if coded and layout.levels else layout,
+        {},
+        paired=True,
+    )
+    if record is None:
+        del log.fields["ends"]  # Minari's own flags stand
+        return assemble(log, options, **settings)
+    fields = _restored(log.fields, record)
+    fields = upgraded(fields, layout, coded) if record["version"] == 1 else fields
+    return Transitions(layout=layout, **fields, **overridden(settings, options))
 
-    episodes = (_episode(stored, record) for stored in _stored_episodes(storage, numbers))
-    data, short = join_episodes(episodes, capacity=steps + len(numbers), **overridden(settings, overrides))
-    if short:
-        warn(
-            f"{'episodes' if short[1:] else 'episode'} {listing(short).replace(chr(39), '')}: "
-            "the observation after the last action is missing"
-        )
-    return data if record is None else _in_saved_order(data, record)
-
-# %% ../../nbs/data/minari_folders.ipynb #eed768e9
-def _in_saved_order(data: Transitions, record: Mapping[str, Any]) -> Transitions:
-    rows, data = data.ids[""], replace(data, ids={name: data.ids[name] for name in record["ids"]})
-    return data if (np.diff(rows) > 0).all() else data.take(np.argsort(rows, kind="stable"))
-
-# %% ../../nbs/data/minari_folders.ipynb #1a56ae5c
+# %% ../../nbs/data/minari_folders.ipynb #4cb1fd0a
 MAX_EPISODES = 200_000  # Minari stores a dozen small arrays for each
 
 
 def _leaf(part: Part, counts: Sequence[int], columns: np.ndarray) -> tuple[spaces.Space, np.ndarray]:
     values = columns.reshape(len(columns), *part.shape)
     if not any(counts):
-        return spaces.Box(-np.inf, np.inf, part.shape), values
+        return spaces.Box(-np.inf, np.inf, part.shape, values.dtype.type), values
     starts = np.array(part.starts or [0] * part.width).reshape(part.shape)
     space = (
         spaces.MultiDiscrete(np.reshape(counts, part.shape), start=starts)
@@ -168,21 +166,24 @@ def _tree(leaves: Mapping[tuple[str | int, ...], tuple[spaces.Space, Any]]) -> t
         key: value for key, (_, value) in branches.items()
     }
 
-
-def _native(layout: Layout, rows: np.ndarray) -> tuple[spaces.Space, Any]:
-    """Observations in their source's structure, with their space. A table's columns make one vector."""
-    paths = [part.path for part in layout.parts]
-    indices = [key for path in paths for key in path if isinstance(key, int)]
+# %% ../../nbs/data/minari_folders.ipynb #862bd23d
+def _has_structure(data: Transitions) -> bool:
+    """Whether Minari can hold the observations in their source's structure. A table's columns make one vector."""
+    layout = data.layout
+    keys = [key for part in layout.parts for key in part.path]
+    indices = list(dict.fromkeys(key for key in keys if isinstance(key, int)))
     tabular = not indices and all(len(part.path) == 1 and not part.shape for part in layout.parts)
-    mixed = any(layout.categories) and not all(layout.categories) and len(paths) == 1
-    if (
-        tabular
-        or mixed
-        or any(part.labels or part.values for part in layout.parts)
-        or any("/" in str(key) for path in paths for key in path)
-        or list(dict.fromkeys(indices)) != list(range(len(set(indices))))
-    ):
-        return spaces.Box(-np.inf, np.inf, rows.shape[1:]), rows
+    mixed = any(layout.categories) and not all(layout.categories) and len(layout.parts) == 1
+    named = any(part.labels or part.values for part in layout.parts)
+    holes = any(np.isnan(rows[:, list(layout.levels)]).any() for rows in (data.observations, data.next_observations))
+    odd_keys = any("/" in str(key) for key in keys) or indices != list(range(len(indices)))
+    return not (tabular or mixed or named or holes or odd_keys)
+
+
+def _native(layout: Layout | None, rows: np.ndarray) -> tuple[spaces.Space, Any]:
+    """Observations in the layout's structure, or else as vectors, with their space."""
+    if layout is None:
+        return spaces.Box(-np.inf, np.inf, rows.shape[1:], rows.dtype.type), rows
     stops = np.cumsum([part.width for part in layout.parts])
     blocks = [slice(stop - part.width, stop) for part, stop in zip(layout.parts, stops, strict=True)]
     return _tree(
@@ -193,14 +194,14 @@ def _native(layout: Layout, rows: np.ndarray) -> tuple[spaces.Space, Any]:
     )
 
 
-def _buffer(episode: Transitions, rows: np.ndarray) -> EpisodeBuffer:
-    infos = {name: getattr(episode, field) for name, field in (_INFOS | {name: name for name in _OWN_INFOS}).items()}
+def _buffer(episode: Transitions, rows: np.ndarray, layout: Layout | None, space: Any) -> EpisodeBuffer:
+    infos = {name: getattr(episode, field) for field, name in ROW_FIELDS.items()}
     infos |= {"row": rows} | {f"id_{index}": column for index, column in enumerate(episode.ids.values())}
     infos = {name: np.r_[values[:1], values] for name, values in infos.items() if values is not None}
     last = np.arange(len(episode)) == len(episode) - 1
     fields: dict[str, Any] = {
-        "observations": _native(episode.layout, np.r_[episode.observations, episode.next_observations[-1:]])[1],
-        "actions": episode.actions.reshape(len(episode), *episode.action_space.shape or ()),
+        "observations": _native(layout, np.r_[episode.observations, episode.next_observations[-1:]])[1],
+        "actions": episode.actions.reshape(len(episode), *space.shape),
         "rewards": episode.rewards,
         "terminations": episode.terminated,
         "truncations": last & ~episode.terminated,
@@ -210,9 +211,9 @@ def _buffer(episode: Transitions, rows: np.ndarray) -> EpisodeBuffer:
     }
     return EpisodeBuffer(**fields)
 
-# %% ../../nbs/data/minari_folders.ipynb #edbfcbf6
-def write_minari(data: Transitions, folder: Path) -> None:
-    """Make a Minari dataset in a new folder, whose name becomes its id."""
+# %% ../../nbs/data/minari_folders.ipynb #2fd421d7
+def write_minari(data: Transitions, folder: Path, dataset_id: str) -> None:
+    """Make a Minari dataset in a new folder."""
     order = np.arange(len(data))
     if (np.diff(data.episode) < 0).any() or ((np.diff(data.episode) == 0) & (np.diff(data.step) < 0)).any():
         order = np.lexsort((data.step, data.episode))
@@ -224,18 +225,11 @@ def write_minari(data: Transitions, folder: Path) -> None:
             "save as .hdf5 or .parquet"
         )
     folder.mkdir()
-    storage = MinariStorage.new(folder / "data", _native(data.layout, data.observations[:1])[0], data.action_space)
+    layout, space = data.layout if _has_structure(data) else None, spanning_space(data)
+    storage = MinariStorage.new(folder / "data", _native(layout, data.observations[:1])[0], space)
     blocks = map(slice, np.r_[0, stops[:-1]], stops)
-    storage.update_episodes(_buffer(data.take(block), order[block]) for block in blocks)
-    name = re.sub(r"[^\w-]", "_", folder.name)
+    storage.update_episodes(_buffer(data.take(block), order[block], layout, space) for block in blocks)
     scores = dict(zip(("ref_min_score", "ref_max_score"), data.reference_scores or (), strict=False))
-    storage.update_metadata(
-        {
-            "dataset_id": name if re.search(r".-v\d+$", name) else f"{name}-v0",
-            "minari_version": minari.__version__,
-            "description": "Where infos['reward_estimated'][t + 1] is true, "
-            "rewards[t] is a model's estimate, not a label.",
-            RECORD_KEY: write_record(data),
-            **scores,
-        }
-    )
+    description = "Where infos['reward_estimated'][t + 1] is true, rewards[t] is a model's estimate, not a label."
+    facts = {"dataset_id": dataset_id, "minari_version": minari.__version__, "description": description}
+    storage.update_metadata(facts | scores | {RECORD_KEY: write_record(data)})

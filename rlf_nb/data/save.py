@@ -5,23 +5,24 @@
 # %% auto #0
 __all__ = ['check_destination', 'save']
 
-# %% ../../nbs/data/save.ipynb #267b53ae
+# %% ../../nbs/data/save.ipynb #5eedf7d6
 import os
+import re
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
 
-from .errors import DataError, spelling
+from .errors import DataError
 from .files import check_writable, writing
-from .record import RECORD_KEY, write_record
+from .load import minari_root
+from .record import RECORD_KEY, ROW_FIELDS, write_record
 from .transitions import Transitions
 
-# %% ../../nbs/data/save.ipynb #5aabc88e
+# %% ../../nbs/data/save.ipynb #7b93f4a7
 def _write_hdf5(data: Transitions, path: Path) -> None:
-    infos = {name: getattr(data, name) for name in ("truncated", "has_next", "episode", "step", "reward_deviation")}
-    infos |= {"reward_estimated": data.estimated} | {f"id_{i}": ids for i, ids in enumerate(data.ids.values())}
+    infos = {name: getattr(data, field) for field, name in ROW_FIELDS.items()}
+    infos |= {f"id_{index}": ids for index, ids in enumerate(data.ids.values())}
     arrays = {name: getattr(data, name) for name in ("observations", "actions", "next_observations", "rewards")}
     arrays |= {"terminals": data.terminated, "timeouts": ~data.continues & ~data.terminated}
     arrays |= {f"infos/{name}": values for name, values in infos.items() if values is not None}
@@ -32,94 +33,56 @@ def _write_hdf5(data: Transitions, path: Path) -> None:
             )
         file.create_dataset(f"metadata/{RECORD_KEY}", data=write_record(data))
 
-# %% ../../nbs/data/save.ipynb #b1fb42aa
-_COLUMNS = {"rewards": "reward", "estimated": "reward_estimated"}
+# %% ../../nbs/data/save.ipynb #d0e95b78
+def _minari_id(path: Path) -> str:
+    path, root = path.resolve(), minari_root().resolve()
+    if not path.is_relative_to(root):
+        name = re.sub(r"[^\w-]", "_", path.name)
+        return name if re.search(r".-v\d+$", name) else f"{name}-v0"
+    name = path.relative_to(root).as_posix()
+    if not re.fullmatch(r"([\w-][\w/-]*[\w-]/)?[\w-]+-v\d+", name):
+        raise DataError(f"Minari could not list {name!r}: give it a plain name that ends in -v0")
+    return name
 
 
-def _table(data: Transitions) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    """The columns by name, and the names by role."""
-    names, readable = data.observation_names, data.layout.readable
-    fields = ("episode", "step", "rewards", "estimated", "reward_deviation", "terminated", "truncated", "has_next")
-    groups = {
-        field: {_COLUMNS.get(field, field): getattr(data, field)}
-        for field in fields
-        if getattr(data, field) is not None
-    }
-    actions = data.layout.name_actions(data.actions).reshape(len(data), -1).T
-    groups |= {
-        "observations": dict(zip(names, readable(data.observations), strict=True)),
-        "actions": dict(zip(data.action_names, actions, strict=True)),
-        "next_observations": dict(
-            zip((f"next_{name}" for name in names), readable(data.next_observations), strict=True)
-        ),
-        "ids": {name: ids if ids.dtype.kind in "biuf" else list(map(str, ids)) for name, ids in data.ids.items()},
-    }
-    columns, roles, taken = {}, {role: [] for role in groups}, set()
-    for role, group in groups.items():
-        for name, values in group.items():
-            name = " ".join(name.split()) or role
-            while spelling(name) in taken:
-                name += "_"
-            taken.add(spelling(name))
-            roles[role].append(name)
-            columns[name] = values
-    first = [name for role in ("episode", "step", "ids", "observations", "actions") for name in roles[role]]
-    return {name: columns[name] for name in (*first, *columns)}, roles
-
-
-def _write_parquet(data: Transitions, path: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    columns, roles = _table(data)
-    pq.write_table(pa.table(columns, metadata={RECORD_KEY: write_record(data, columns=roles)}), path)
-
-# %% ../../nbs/data/save.ipynb #066ae013
-def _write_sheet(data: Transitions, path: Path) -> None:
-    import pandas as pd
-
-    from rlf_nb.data.spreadsheets import write_table
-
-    write_table(pd.DataFrame(_table(data)[0]), path)
-
-
-def _write_minari(data: Transitions, path: Path) -> None:
-    from rlf_nb.data.minari_folders import write_minari
-
-    write_minari(data, path)
-
-
-_WRITERS = {
-    ".hdf5": _write_hdf5,
-    ".h5": _write_hdf5,
-    ".parquet": _write_parquet,
-    ".csv": _write_sheet,
-    ".xlsx": _write_sheet,
-    "": _write_minari,
-}
-
-# %% ../../nbs/data/save.ipynb #c8834941
 def check_destination(path: str | os.PathLike[str], overwrite: bool = False) -> Path:
     """The path, if `save` may write there. Call it before long work, so that the refusal comes first."""
-    if Path(path).suffix.lower() not in _WRITERS:
+    if Path(path).suffix.lower() not in (".hdf5", ".h5", ".parquet", ".csv", ".xlsx", ""):
         raise DataError(
-            f"cannot save to {path}: end the name in .hdf5, .parquet, .csv or .xlsx, "
-            "or in no suffix for a Minari folder"
+            f"cannot save to {path}: end the name in .hdf5, .parquet, .csv or .xlsx, or in no suffix for a Minari folder"
         )
     path = check_writable(path, overwrite)
-    if (
-        path.is_dir()
-        and (os.listdir(path) != ["data"] or not (path / "data" / "metadata.json").is_file())
-        and os.listdir(path)
-    ):
+    contents = os.listdir(path) if path.is_dir() else []
+    if contents and (contents != ["data"] or not (path / "data" / "metadata.json").is_file()):
         raise FileExistsError(f"{path} is a folder that holds more than a Minari dataset, so it is not replaced")
+    if not path.suffix:
+        _minari_id(path)
     return path
 
-
+# %% ../../nbs/data/save.ipynb #0b18bf38
 def save(data: Transitions, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-    """Write D4RL's .hdf5, a .parquet, .csv or .xlsx table, or a Minari folder if the name has no suffix."""
+    """Write transitions for other tools, in a form that `load` reads back whole.
+
+    Args:
+        data: The transitions. Rewards that are estimates stay marked as such.
+        path: A name that ends in .hdf5 or .h5 for D4RL's layout, in .parquet, .csv or .xlsx for a table, or in no
+            suffix, as `ward-v0` does, for a Minari dataset.
+        overwrite: Whether to replace what is there.
+
+    Example:
+        >>> rlf.save(study.annotate(), "ward.parquet")
+    """
     path = check_destination(path, overwrite)
     if len(data) == 0:
         raise DataError("there are no transitions to save")
     with writing(path, overwrite) as temporary:
-        _WRITERS[path.suffix.lower()](data, temporary)
+        if path.suffix.lower() in (".hdf5", ".h5"):
+            _write_hdf5(data, temporary)
+        elif path.suffix:
+            from rlf_nb.data.saved_tables import write_saved_table
+
+            write_saved_table(data, temporary)
+        else:
+            from rlf_nb.data.minari_folders import write_minari
+
+            write_minari(data, temporary, _minari_id(path))
