@@ -238,7 +238,7 @@ def test_real_jumps_survive(seed):
 @pytest.mark.parametrize("flag", ["done", "terminal", "terminals"])
 @pytest.mark.parametrize("form", ["steps", "no episodes", "gaps", "successors", "shuffled successors", "shifted"])
 def test_a_lone_flag_at_a_time_limit(flag, form):
-    ends = COUNT == np.where(EPISODE < 4, 20 + EPISODE, 29)
+    ends = np.where(EPISODE < 4, 20 + EPISODE, 29) == COUNT
     log = LOG.drop(columns="y").assign(**{flag: ends}, reward=ends * 1.0)[(EPISODE >= 4) | (COUNT <= 20 + EPISODE)]
     log = {
         "no episodes": log.drop(columns="episode"),

@@ -33,7 +33,7 @@ def _write_hdf5(data: Transitions, path: Path) -> None:
             )
         file.create_dataset(f"metadata/{RECORD_KEY}", data=write_record(data))
 
-# %% ../../nbs/data/save.ipynb #d0e95b78
+# %% ../../nbs/data/save.ipynb #1c3b686e
 def _minari_id(path: Path) -> str:
     path, root = path.resolve(), minari_root().resolve()
     if not path.is_relative_to(root):
@@ -49,7 +49,7 @@ def check_destination(path: str | os.PathLike[str], overwrite: bool = False) -> 
     """The path, if `save` may write there. Call it before long work, so that the refusal comes first."""
     if Path(path).suffix.lower() not in (".hdf5", ".h5", ".parquet", ".csv", ".xlsx", ""):
         raise DataError(
-            f"cannot save to {path}: end the name in .hdf5, .parquet, .csv or .xlsx, or in no suffix for a Minari folder"
+            f"cannot save to {path}: end the name in .hdf5, .parquet, .csv or .xlsx, or in no suffix for Minari"
         )
     path = check_writable(path, overwrite)
     contents = os.listdir(path) if path.is_dir() else []
