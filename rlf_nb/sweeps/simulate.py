@@ -5,15 +5,17 @@
 # %% auto #0
 __all__ = ['Simulation', 'simulate', 'draw_simulation']
 
-# %% ../../nbs/sweeps/simulate.ipynb #9e602f8f
+# %% ../../nbs/sweeps/simulate.ipynb #8e4f5fc9
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
 
+import gymnasium
 import numpy as np
 import pandas as pd
-from gymnasium import spaces
+from gymnasium import spaces, wrappers
 from jaxtyping import Float
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -27,6 +29,31 @@ from ..offline.policy import Policy
 from ..representation.time_scale import even_rows
 from ..study.pictures import two_columns
 from ..study.study import Study
+
+# %% ../../nbs/sweeps/simulate.ipynb #35eacd41
+def _wrapped(env: gymnasium.Env, wrapper: Mapping[str, Any]) -> gymnasium.Env:
+    module, _, name = wrapper["entry_point"].partition(":")
+    if module == "gymnasium.wrappers.rendering":
+        return env
+    if not module.startswith("gymnasium.wrappers.") or name not in wrappers.__all__ or wrapper["kwargs"] is None:
+        raise ValueError(
+            f"The log was recorded through the wrapper {wrapper['entry_point']}, which cannot be rebuilt from a file. "
+            "In Python, give `rlf_nb.sweeps.simulate.simulate` a function that makes the environment."
+        )
+    return getattr(wrappers, name)(env, **wrapper["kwargs"])
+
+
+def _as_logged(name: str, spec: Mapping[str, Any]) -> gymnasium.Env:
+    arguments = {key: value for key, value in (spec["kwargs"] or {}).items() if key != "render_mode"}
+    env = gymnasium.make(name, max_episode_steps=spec["max_episode_steps"], **arguments)
+    registered = len(env.spec.additional_wrappers) if env.spec else 0
+    return reduce(_wrapped, (spec["additional_wrappers"] or [])[registered:], env)
+
+
+def _environment(data: Transitions, env: Environment) -> Environment:
+    if isinstance(env, str) and data.env_spec and env.rpartition(":")[2] == data.env_id:
+        return partial(_as_logged, env, data.env_spec)
+    return env
 
 # %% ../../nbs/sweeps/simulate.ipynb #6c70a9eb
 @dataclass(frozen=True, eq=False)
@@ -67,7 +94,7 @@ def _check_fit(data: Transitions, env: Environment) -> None:
         except ValueError as error:
             raise ValueError(f"The environment's observations are not the log's: {error}") from error
 
-# %% ../../nbs/sweeps/simulate.ipynb #bb903484
+# %% ../../nbs/sweeps/simulate.ipynb #42143993
 def _path(policy: Policy, env: Environment, seed: int) -> Float[np.ndarray, "step obs"]:
     seen = []
     evaluate(lambda now: seen.append(policy.layout.flatten(now)[0][0].copy()) or policy(now), env, 1, seed)
@@ -84,6 +111,7 @@ def simulate(
     **settings: Any,
 ) -> Simulation:
     """What `budget` labels achieve, beside three references. Other keywords go to `train_iql`."""
+    env = _environment(data, env)
     _check_fit(data, env)
     hidden = data.without_rewards()
     study = Study(hidden, strategy=strategy, seed=seed)
