@@ -31,7 +31,7 @@ class Observations(NamedTuple):
     rows: pd.Categorical
     columns: pd.Categorical
 
-# %% ../../nbs/completion/reading.ipynb #0309629f
+# %% ../../nbs/completion/reading.ipynb #38d3206c
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
 _IF_MISSING = "means 'not measured', give it as `missing` (--missing)"
 
@@ -74,9 +74,7 @@ def _names(table: pd.DataFrame, column: str) -> ndarray:
     distinct = pd.Series(pd.unique(names))
     alike = distinct[distinct.map(spelling).str.rstrip(".,;").duplicated(keep=False)]
     if len(alike):
-        warn(
-            f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case, letter form or a last stop, and are kept apart"
-        )
+        warn(f"{cells.source_name(table)}: {listing(alike, 6)} differ only in case or form, and are kept apart")
     return names[codes]
 
 # %% ../../nbs/completion/reading.ipynb #64900da4
