@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PIPELINES', 'fourier_model', 'printed_model', 'Pipeline']
 
-# %% ../../nbs/experiments/pipelines.ipynb #56040dd8
+# %% ../../nbs/experiments/pipelines.ipynb #01d4e72e
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,33 +15,49 @@ import numpy as np
 from ..data.transitions import Transitions
 from ..offline.iql import train_iql
 from ..offline.policy import Policy
-from ..rewards.features import fourier_features
-from ..rewards.model import RewardLearner, RewardModel
+from ..rewards.features import Columns, fourier_features
+from ..rewards.kernel import Kernel
+from ..rewards.likelihoods import Sites
+from ..rewards.model import Caution, RewardLearner, RewardModel
 from ..rewards.ridge import confidence_width
 from ..selection.rounds import Round
 from ..selection.strategies import STRATEGIES
 from ..study.study import Study
 
-# %% ../../nbs/experiments/pipelines.ipynb #fe37d821
+# %% ../../nbs/experiments/pipelines.ipynb #040b7f7f
 _FEATURES = 256
+
+
+class _FourierBasis:
+    def __init__(self, guess: Kernel):
+        self._guess = guess
+
+    def __call__(self, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+        features = fourier_features(
+            columns, self._guess.inputs.categorical, self._guess.inverse_lengths, _FEATURES // 2
+        )
+        return features, np.zeros(len(columns))
+
+    def covering(self, columns: Columns) -> "_FourierBasis":
+        return self
 
 
 def fourier_model(learner: RewardLearner, model: RewardModel, width: float = 1.0) -> RewardModel:
     """The paper's model for the same labels, with this α."""
-
-    def basis(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features = fourier_features(columns, learner.guess.categorical, learner.guess.weights, _FEATURES // 2)
-        return features, np.zeros(len(columns))
-
-    low, high = model.rewards.min(initial=0), model.rewards.max(initial=0)
-    return RewardModel(model.inputs, basis, model.columns, model.rewards, low, high - low or 1.0, 1.0, width, low, True)
+    labels = model.posterior.feedback.values
+    low = labels.min(initial=0)
+    span = labels.max(initial=0) - low or 1.0
+    sites = Sites(labels, np.full(len(labels), np.inf))
+    basis = _FourierBasis(learner.pool.guess)
+    posterior = replace(model.posterior, basis=basis, sites=sites, centre=low, scale=span, ridge=1.0)
+    return replace(model, posterior=posterior, caution=Caution(width, low, True))
 
 
 def printed_model(learner: RewardLearner, model: RewardModel) -> RewardModel:
     """The paper's model with the α that it prints, for labels without noise."""
-    return fourier_model(learner, model, confidence_width(_FEATURES, len(model.rewards), norm_bound=_FEATURES**0.5))
+    return fourier_model(learner, model, confidence_width(_FEATURES, len(model.doubted), norm_bound=_FEATURES**0.5))
 
-# %% ../../nbs/experiments/pipelines.ipynb #881ed76d
+# %% ../../nbs/experiments/pipelines.ipynb #adf7aae7
 @dataclass(frozen=True)
 class Pipeline:
     """What differs from the default."""
@@ -75,7 +91,7 @@ PIPELINES = {
     "uds": Pipeline(estimates=False),
     "paper": Pipeline(printed_model),
     "fourier": Pipeline(fourier_model),
-    "no-pessimism": Pipeline(lambda learner, model: replace(model, pessimism=0.0)),
+    "no-pessimism": Pipeline(lambda learner, model: replace(model, caution=model.caution._replace(pessimism=0.0))),
     "no-rehearsal": Pipeline(iql={"rehearse": False}),
     "plain-iql": Pipeline(iql={"rehearse": False, "jump": 1, "waves": 0, "rescale": False, "q_networks": 2}),
 }

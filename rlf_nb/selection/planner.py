@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Plan', 'Graph', 'plan', 'Planner']
 
-# %% ../../nbs/selection/planner.ipynb #60bbd89f
+# %% ../../nbs/selection/planner.ipynb #297c4336
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,9 +15,11 @@ from jaxtyping import Float, Int
 from sklearn.cluster import kmeans_plusplus
 
 from ..data.transitions import Transitions
-from ..representation.time_scale import TimeScale, even_rows, last_rows, run_ends
+from ..representation.representation import even_rows
+from ..representation.time_scale import TimeScale, last_rows, run_ends
+from ..rewards.features import importance
 
-# %% ../../nbs/selection/planner.ipynb #d05fbef3
+# %% ../../nbs/selection/planner.ipynb #ac699465
 class Plan(NamedTuple):
     """A policy over the rows of a graph."""
 
@@ -32,7 +34,7 @@ class Graph:
 
     origin: Int[np.ndarray, " row"]
     landing: Int[np.ndarray, " row"]
-    carry: Float[np.ndarray, " row"]  # the discount over the move; zero if it ends the episode
+    discounts: Float[np.ndarray, " row"]  # the discount over the move; zero if it ends the episode
     duration: Float[np.ndarray, " row"]  # its discounted number of steps
     places: int
 
@@ -44,26 +46,31 @@ class Graph:
         """The number of rows in each row's place."""
         return self.total(np.ones(len(self.origin)))[self.origin]
 
+    @cached_property
+    def even(self) -> Float[np.ndarray, " row"]:
+        """The distribution over rows that gives every place the same weight."""
+        return 1 / self.counts / self.places
+
     def flow(self, policy: Float[np.ndarray, " row"]) -> Float[np.ndarray, "place place"]:
         """I - γP for the policy."""
-        moves = np.bincount(self.origin * self.places + self.landing, policy * self.carry, self.places**2)
+        moves = np.bincount(self.origin * self.places + self.landing, policy * self.discounts, self.places**2)
         return np.eye(self.places) - moves.reshape(self.places, self.places)
 
     def evaluate(self, policy: Float[np.ndarray, " row"], rewards: Float[np.ndarray, " row"]) -> np.ndarray:
         """The policy's action values: the fixed point of fitted Q evaluation with a value for each place."""
         values = np.linalg.solve(self.flow(policy), self.total(policy * rewards * self.duration))
-        return rewards * self.duration + self.carry * values[self.landing]
+        return rewards * self.duration + self.discounts * values[self.landing]
 
     def occupancy(self, policy: Float[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
         """The discounted steps spent on each row, when every place is an equally likely start."""
         visits = np.linalg.solve(self.flow(policy).T, np.full(self.places, 1 / self.places))
         return visits[self.origin] * policy * self.duration
 
-# %% ../../nbs/selection/planner.ipynb #563de7a3
+# %% ../../nbs/selection/planner.ipynb #85a006ce
 _EXPECTILE = 0.98
 
 
-def _lean(graph: Graph, action_values: np.ndarray, policy: np.ndarray) -> Float[np.ndarray, " row"]:
+def _expectile_policy(graph: Graph, action_values: np.ndarray, policy: np.ndarray) -> Float[np.ndarray, " row"]:
     margin = action_values - graph.total(policy * action_values)[graph.origin]
     weights = np.where(margin > 1e-9 * np.abs(action_values).max(), _EXPECTILE, 1 - _EXPECTILE)
     return weights / graph.total(weights)[graph.origin]
@@ -75,16 +82,17 @@ def plan(
     action_values: Float[np.ndarray, " row"] | None = None,  # another learner's, to follow in place of our own
 ) -> Plan:
     """A nearly greedy policy that keeps to the logged rows."""
-    policy, values = 1 / graph.counts, rewards
+    policy = 1 / graph.counts
     for _ in range(20):
         values = graph.evaluate(policy, rewards) if action_values is None else action_values
-        previous, policy = policy, _lean(graph, values, policy)
+        previous = policy
+        policy = _expectile_policy(graph, values, policy)
         if np.array_equal(previous, policy):
             break
     steps = graph.occupancy(policy).clip(0)
     return Plan(values, policy, steps / steps.sum())
 
-# %% ../../nbs/selection/planner.ipynb #83cded76
+# %% ../../nbs/selection/planner.ipynb #b706cc82
 _PLACES = 128
 
 
@@ -92,7 +100,10 @@ class Planner:
     """Makes graphs from samples of one log."""
 
     def __init__(self, data: Transitions, time_scale: TimeScale):
-        self._data, self._time_scale, self._ends = data, time_scale, run_ends(data)
+        self._data = data
+        self._time_scale = time_scale
+        self._ends = run_ends(data)
+        self._importance = importance(data, time_scale)
         sample = self.locate(data.observations[even_rows(len(data), 4096)])
         self._centres = kmeans_plusplus(sample, min(_PLACES, len(sample)), random_state=0)[0]
 
@@ -101,18 +112,21 @@ class Planner:
         representation = self._time_scale.representation
         categorical = np.array(representation.categories) > 0
         observations = representation(observations).astype(float)
-        numbers = (observations * self._time_scale.per_step)[:, ~categorical]
+        numbers = (observations * self._importance)[:, ~categorical]
         directions = np.sin((observations[:, categorical, None] + 1.0) * 1000 * np.sqrt([2, 3, 5, 7]))
-        codes = directions * self._time_scale.slowness[categorical, None] / np.sqrt(2)
+        codes = directions * self._importance[categorical, None] / np.sqrt(2)
         return np.hstack([numbers, codes.reshape(len(observations), -1)])
 
     def _nearest(self, observations: np.ndarray, centres: np.ndarray) -> Int[np.ndarray, " row"]:
         return (np.vecdot(centres, centres) - 2 * self.locate(observations) @ centres.T).argmin(1)
 
     def graph(self, rows: Int[np.ndarray, " row"]) -> Graph:
-        data, discount = self._data, self._time_scale.discount
+        """These rows as moves."""
+        data = self._data
+        discount = self._time_scale.discount
         last = last_rows(self._ends, rows, 2 * self._time_scale.jump)
         last -= data.terminated[last] & (last > rows)
         used, origin = np.unique(self._nearest(data.observations[rows], self._centres), return_inverse=True)
-        landing, carry = self._nearest(data.next_observations[last], self._centres[used]), discount ** (last - rows + 1)
-        return Graph(origin, landing, carry * ~data.terminated[last], (1 - carry) / (1 - discount), len(used))
+        landing = self._nearest(data.next_observations[last], self._centres[used])
+        discounts = discount ** (last - rows + 1)
+        return Graph(origin, landing, discounts * ~data.terminated[last], (1 - discounts) / (1 - discount), len(used))

@@ -5,30 +5,40 @@
 # %% auto #0
 __all__ = ['BACKBONES', 'Selector']
 
-# %% ../../nbs/selection/selector.ipynb #b470d9cc
-from functools import cache, cached_property, partial
+# %% ../../nbs/selection/selector.ipynb #bcd11090
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from ..data.transitions import Transitions
 from ..rewards.model import RewardLearner
+from ..rewards.outliers import beyond_range
 from .planner import Planner
-from .rounds import Backbone, Round
+from .rounds import Backbone, Picks, Round
 from .strategies import DEFAULT_STRATEGY, STRATEGIES, Strategy
 
-# %% ../../nbs/selection/selector.ipynb #a94a59e8
+# %% ../../nbs/selection/selector.ipynb #8288d73a
 def _iql_values(data: Transitions, rows: Int[np.ndarray, " row"], seed: int) -> Float[np.ndarray, " row"]:
     from rlf_nb.offline.iql import action_values  # the other backbones should not wait for JAX
 
     return action_values(data, rows, seed)
 
 
-BACKBONES = {"planner": None, "iql": _iql_values}
+BACKBONES = ("planner", "iql")
 _SAMPLE = 3000
 
 
+def _working_sample(free: Bool[np.ndarray, " n"], count: int, wanted: Picks, rng: np.random.Generator) -> Picks:
+    """Rows in random order, with enough free ones to pick `count` from, and with the wanted ones."""
+    sample = rng.choice(len(free), min(len(free), max(_SAMPLE, 4 * count)), replace=False)
+    enough = min(np.count_nonzero(free), max(_SAMPLE // 3, 2 * count))
+    if free[sample].sum() < enough:
+        wanted = np.r_[wanted, rng.choice(np.flatnonzero(free), enough, replace=False)]
+    return rng.permutation(np.union1d(sample, wanted)) if len(wanted) else sample
+
+# %% ../../nbs/selection/selector.ipynb #c748c765
 class Selector:
     """Applies a strategy to a learner's log."""
 
@@ -45,8 +55,9 @@ class Selector:
         if isinstance(backbone, str):
             if backbone not in BACKBONES:
                 raise ValueError(f"There is no backbone {backbone!r}. Choose planner or iql, or give a function.")
-            backbone = partial(values, seed=seed) if (values := BACKBONES[backbone]) else None
-        self._learner, self._seed = learner, seed
+            backbone = partial(_iql_values, seed=seed) if backbone == "iql" else None
+        self._learner = learner
+        self._seed = seed
         self._strategy = STRATEGIES[strategy] if isinstance(strategy, str) else strategy
         self._backbone = backbone
 
@@ -58,17 +69,18 @@ class Selector:
         self, count: int, rows: Any, rewards: Any, pending: Any = (), excluded: Any = (), among: Any = None
     ) -> Round:
         """What the strategy sees when `choose` is called with these arguments."""
-        size, pending = len(self._learner.data), np.asarray(pending, dtype=int)
+        rows = np.asarray(rows, dtype=int)
+        pending = np.asarray(pending, dtype=int)
         taken = np.concatenate([rows, pending, excluded]).astype(int)
-        rng, free = np.random.default_rng([self._seed, len(taken)]), np.zeros(size, bool)
+        free = np.zeros(len(self._learner.data), bool)
         free[slice(None) if among is None else among] = True
         free[taken] = False
-        if not 0 < count <= (available := np.count_nonzero(free)):
-            raise ValueError(f"Cannot choose {count} rows from the {available} that are free.")
-        sample = rng.choice(size, min(size, max(_SAMPLE, 4 * count)), replace=False)
-        if free[sample].sum() < (wanted := min(available, max(_SAMPLE // 3, 2 * count))):
-            sample = rng.permutation(np.union1d(sample, rng.choice(np.flatnonzero(free), wanted, replace=False)))
-        fit = cache(partial(self._learner.fit, rows, rewards))
+        if not 0 < count <= np.count_nonzero(free):
+            raise ValueError(f"Cannot choose {count} rows from the {np.count_nonzero(free)} that are free.")
+        rng = np.random.default_rng([self._seed, len(taken)])
+        outlying = rows[beyond_range(np.asarray(rewards, dtype=float))]
+        sample = _working_sample(free, count, np.r_[outlying - 1, outlying + 1].clip(0, len(free) - 1), rng)
+        fit = partial(self._learner.fit, rows, rewards)
         return Round(sample, free[sample], pending, rng, self._learner, fit, lambda: self._planner, self._backbone)
 
     def choose(

@@ -5,28 +5,25 @@
 # %% auto #0
 __all__ = ['score_batches', 'doubtful_labels']
 
-# %% ../../nbs/study/checks.ipynb #66636388
+# %% ../../nbs/study/checks.ipynb #cad7a6ea
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
-from ..rewards.model import RewardLearner, RewardModel
+from ..rewards.model import RewardLearner
+from ..rewards.outliers import likely_slips
+from ..rewards.posterior import leave_one_out
 
-# %% ../../nbs/study/checks.ipynb #7cbce7cf
+# %% ../../nbs/study/checks.ipynb #ec80890f
 def _groups(batches: Int[np.ndarray, " label"]) -> Iterator[slice]:
-    start, least = 0, max(5, -(-len(batches) // 12))
+    least = max(5, -(-len(batches) // 12))
+    start = 0
     for end in [*(np.flatnonzero(np.diff(batches)) + 1).tolist(), len(batches)]:
         if end - start >= least or start < end == len(batches):
             yield slice(start, end)
             start = end
-
-
-def _foresee(model: RewardModel, learner: RewardLearner, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    "The mean and deviation of a label for each row."
-    mean, deviation, _ = model.predict(learner.data, rows)
-    return mean, np.hypot(deviation, model.noise)
 
 
 def score_batches(
@@ -36,55 +33,35 @@ def score_batches(
     batches: Int[np.ndarray, " label"],  # the batch that each came in
 ) -> pd.DataFrame:
     """For each batch but the first: root mean square errors, and the share of labels in their 90% intervals."""
+    trusted = ~learner.fit(rows, rewards).doubted
     lines = []
     for group in list(_groups(batches))[1:]:
-        earlier, told = rewards[: group.start], rewards[group]
-        mean, deviation = _foresee(learner.fit(rows[: group.start], earlier), learner, rows[group])
+        earlier = rewards[: group.start][trusted[: group.start]]
+        told = rewards[group][trusted[group]]
+        if not len(earlier) or not len(told):
+            continue
+        model = learner.fit(rows[: group.start], rewards[: group.start])
+        mean, deviation, _ = model.predict(learner.data, rows[group][trusted[group]])
         errors = [np.sqrt(np.mean((told - guess) ** 2)) for guess in (mean, earlier.mean())]
-        lines.append((group.start, len(told), *errors, np.mean(np.abs(told - mean) <= 1.645 * deviation)))
+        covered = np.mean(np.abs(told - mean) <= 1.645 * np.hypot(deviation, model.noise))
+        lines.append((group.start, group.stop - group.start, *errors, covered))
     return pd.DataFrame(lines, columns=pd.Index(["earlier", "labels", "error", "error_of_mean", "covered"]))
 
-# %% ../../nbs/study/checks.ipynb #1da5e4a6
-_MOST_DOUBTS = 8
-_SLIPS = {"the sign": [-1], "the decimal mark": [0.1, 0.01, 0.001, 10, 100, 1000]}
-
-
-def _candidates(model: RewardModel, rewards: Float[np.ndarray, " label"]) -> Int[np.ndarray, " few"]:
-    mean, deviation = model.leave_one_out()
-    measures = np.abs(rewards - mean) / deviation, np.abs(rewards - np.median(rewards))
-    in_turn = np.argsort(-np.array(measures), kind="stable").T.ravel()
-    return pd.unique(in_turn)[: min(_MOST_DOUBTS, len(rewards) // 5)]
-
-
-def _slip(told: float, expected: float, deviation: float) -> str:
-    miss, name = min((abs(told * factor - expected), name) for name in _SLIPS for factor in _SLIPS[name])
-    return name if miss <= 3 * deviation else ""
-
-
-def _contradicted(learner: RewardLearner, rows: np.ndarray, rewards: np.ndarray, aside: list[int]) -> dict[int, tuple]:
-    "The mean and deviation of those labels set aside that the rest contradict, worst first."
-    rest = np.delete(np.arange(len(rows)), aside)
-    if not aside or len(values := np.unique(rewards[rest])) == 1:
-        return {}
-    mean, deviation = _foresee(learner.fit(rows[rest], rewards[rest]), learner, rows[aside])
-    miss, usual = np.abs(rewards[aside] - mean), np.isin(rewards[aside], values) & (len(values) == 2)
-    far = (miss > np.maximum(5 * deviation, rewards[rest].std())) & ~usual
-    if not far.all():
-        return _contradicted(learner, rows, rewards, np.array(aside)[far].tolist())
-    return {aside[i]: (mean[i], deviation[i]) for i in np.argsort(-miss)}
-
-
+# %% ../../nbs/study/checks.ipynb #d6b5443f
 def doubtful_labels(
     learner: RewardLearner, rows: Int[np.ndarray, " label"], rewards: Float[np.ndarray, " label"]
 ) -> pd.DataFrame:
-    """Labels that the others contradict, by row, with what was expected and the slip that would explain it."""
-    aside = _candidates(learner.fit(rows, rewards), rewards).tolist() if len(rows) >= 10 else []
-    found, suspects = {}, _contradicted(learner, rows, rewards, aside)
-    for index, (expected, deviation) in suspects.items():
-        told, others, second = rewards[index], ~np.isin(rows, [*found, rows[index]]), expected
-        if len(found) < len(suspects) - 1:  # other suspects may bear it out
-            second = learner.fit(rows[others], rewards[others]).predict(learner.data, rows[[index]]).mean[0]
-        if abs(told - second) > abs(told - expected) / 2:
-            found[rows[index]] = told, expected, deviation, _slip(told, expected, deviation)
-    columns = pd.Index(["label", "expected", "deviation", "check"])
-    return pd.DataFrame(list(found.values()), pd.Index(list(found), np.int64, name="row"), columns)
+    """Labels that the model sets aside, by row, with what it expected and the slip that would explain it."""
+    model = learner.fit(rows, rewards)
+    expected, deviation = leave_one_out(model.posterior)
+    table = pd.DataFrame(
+        {
+            "label": rewards,
+            "expected": expected,
+            "deviation": deviation,
+            "check": likely_slips(rewards, expected, deviation),
+        },
+        pd.Index(rows, np.int64, name="row"),
+    )
+    worst_first = np.argsort(-np.abs(rewards - expected), kind="stable")
+    return table.iloc[worst_first[model.doubted[worst_first]]]
