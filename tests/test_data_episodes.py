@@ -136,10 +136,16 @@ WHOLE = {
     "two rates": LOG.assign(time=COUNT * np.where(EPISODE < 5, 10.0, 1.0)),
     "one late reading": LOG.assign(time=COUNT + 0.8 * (COUNT == 7)),
     "durations called time": LOG.assign(time=RNG.exponential(size=600)),
+    "the time left": LOG.assign(time=30 - COUNT, truncated=LAST),
+    "the time left, with flags alone": LOG.drop(columns="episode").assign(time=30 - COUNT, truncated=LAST),
     "hours past midnight": LOG.assign(hour=HOURS.hour),
     "hours past midnight, newest first": LOG.assign(hour=HOURS.hour)[::-1],
     "a date and a time": LOG.assign(date=HOURS.strftime("%F"), time=HOURS.strftime("%H:%M")).iloc[SHUFFLE],
     "a date and an hour": LOG.assign(date=HOURS.strftime("%F"), hour=HOURS.hour).iloc[SHUFFLE],
+    "a time of day alone": LOG.assign(time=(MONDAY + pd.to_timedelta(COUNT, "min")).strftime("%H:%M"))[::-1],
+    "durations as text": LOG.assign(elapsed=pd.to_timedelta(COUNT, "s").astype(str)).iloc[SHUFFLE],
+    "an index of dates": LOG.set_index(DAYS).iloc[SHUFFLE],
+    "hours since admission": LOG.assign(hours_since_admission=COUNT / 2)[::-1],
     "a coarse date": LOG.assign(date=HOURS.strftime("%F"))[::-1],
     "due dates": LOG.assign(due_date=MONDAY + pd.to_timedelta(RNG.integers(300, size=600), "D"), step=COUNT),
     "a date for each episode": LOG.assign(date=MONDAY + pd.to_timedelta(EPISODE, "D"), time=COUNT / 2)[::-1],
@@ -202,6 +208,7 @@ def test_rows_that_meet_by_chance_across_a_gap_do_not_continue():
             {"episode": "id"},
         ),
         (LOG.drop(columns="episode"), "nothing marks the ends", {"episode_length": 30}),
+        (LOG.assign(done=LAST, n=COUNT)[::-1], "first row of an episode", {"step": "n"}),
         (LOG.assign(z=np.nan), "'z' is empty in every row", {"observations": ["x", "y"]}),
     ],
 )
@@ -216,6 +223,23 @@ def test_unmarked_resets_start_new_episodes():
     with pytest.warns(DataWarning, match="cut 19 pairs at resets"):
         data = rlf.load(log)
     assert steps(data) == 580 and (data.episode == EPISODE[~LAST]).all()
+    assert len(rlf.load(log.assign(episode=0), resets=False)) == 599
+
+
+def test_a_successor_that_is_the_next_episodes_start():
+    rolled = LOG.assign(next_x=np.roll(LOG.x, -1), next_y=np.roll(LOG.y, -1))[:-1]
+    assert steps(rlf.load(rolled.assign(truncated=LAST[:-1]))) == steps(rlf.load(rolled.assign(done=LAST[:-1]))) == 580
+    endless = np.arange(601.0)
+    assert len(rlf.load({"obs": endless[:-1], "next_obs": endless[1:], "acts": COUNT, "timeouts": LAST})) == 600
+
+
+def test_groups_that_hold_several_episodes():
+    log = {"obs": LOG.x.to_numpy(), "acts": COUNT % 2, "terminated": LAST}
+    assert rlf.load({"log": log | {"episode": EPISODE}}).episode.max() == 19
+    linked = log | {"next_obs": log["obs"] + 1}
+    assert rlf.load({"train": linked, "test": linked}).terminated.sum() == 40
+    with pytest.raises(DataError, match="holds several episodes"):
+        rlf.load(dict.fromkeys(["train", "test"], log | {"episode": EPISODE}))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -257,6 +281,11 @@ def test_episodes_that_share_the_longest_length_by_chance_terminate(seed):
     lengths = np.random.default_rng(seed).integers(5, 9, 100)
     count = np.concatenate([np.arange(size) for size in lengths])
     assert rlf.load({"obs": count * 1.0, "acts": count % 2, "dones": np.r_[count[1:] == 0, 1]}).terminated.sum() == 100
+
+
+def test_newest_first_with_successors_and_no_episodes():
+    data = rlf.load(LOG[["x", "action"]].assign(next_x=LOG.x + 1, done=LAST)[::-1])
+    assert data.step.tolist() == COUNT[::-1].tolist() and data.truncated.sum() == 20 and not data.terminated.any()
 
 
 def test_successors_that_pandas_shifted():

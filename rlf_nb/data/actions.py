@@ -55,9 +55,13 @@ def _logged_choices(column: np.ndarray, layout: Layout) -> tuple[spaces.Discrete
         return spaces.Discrete(len(values), start=int(values[0])), layout
     return spaces.Discrete(len(values)), replace(layout, action_values=tuple(values.tolist()))
 
-# %% ../../nbs/data/actions.ipynb #a659e433
+# %% ../../nbs/data/actions.ipynb #07dc7f34
 def checked_actions(values: Any, count: int) -> np.ndarray:
     """The actions as an array of words or of finite numbers, with a row for each observation."""
+    if isinstance(values, Mapping):
+        raise DataError(
+            f"actions is a dictionary of {listing(values)}: join them into one array, or name one as `actions`"
+        )
     if not hasattr(values, "shape"):
         values = np.asarray(values, object)
         values = np.array(values.tolist()) if values.size and np.isscalar(values.flat[-1]) else values

@@ -107,7 +107,7 @@ def _read_marks(role: str, marks: Any, field: str, terminal: Bool[np.ndarray, " 
             )
     return {"ends": np.isin(np.arange(1, count + 1), after)}
 
-# %% ../../nbs/data/arrays.ipynb #4bae20e3
+# %% ../../nbs/data/arrays.ipynb #3cf6de48
 def _read_times(values: Any, name: str, count: int, guessed: bool = False) -> np.ndarray:
     values = np.asarray(values)
     if values.dtype.kind in "USOmM" and values.size == count:
@@ -121,7 +121,7 @@ def _read_times(values: Any, name: str, count: int, guessed: bool = False) -> np
 
 
 def _read_fields(arrays: Mapping[str, Any], names: Mapping[str, Any], count: int) -> dict[str, Any]:
-    """Everything but the observations, with the clocks' values under "clocks"."""
+    """Everything but the observations."""
     fields: dict[str, Any] = {"actions": checked_actions(arrays["actions"], count)}
     for role in arrays.keys() & {"terminated", "truncated", "done", "estimated", "has_next"}:
         fields[role] = as_flags(arrays[role], names.get(role, role), count)
@@ -136,10 +136,19 @@ def _read_fields(arrays: Mapping[str, Any], names: Mapping[str, Any], count: int
         episode = np.asarray(unmasked(arrays["episode"]))
         codes = np.unique(episode, return_inverse=True)[1] if episode.dtype.kind in "USO" else episode
         fields["episode"] = as_whole(codes, names.get("episode", "episode"), count)
-    clocks = {
-        name: values for name, values in arrays.get("clocks", {}).items() if math.prod(tree_shape(values)) == count
+    terminal = fields.get("terminated", fields.get("done", np.zeros(count, bool)))
+    for role in arrays.keys() & {"ends", "starts", "lengths"}:
+        for kind, flags in _read_marks(role, arrays[role], names.get(role, role), terminal).items():
+            fields[kind] = flags | fields.get(kind, False)
+    return fields | _read_clocks(arrays, names, count)
+
+# %% ../../nbs/data/arrays.ipynb #ca758d23
+def _read_clocks(arrays: Mapping[str, Any], names: Mapping[str, Any], count: int) -> dict[str, Any]:
+    """The clocks' values under "clocks", and the step if it is a count."""
+    clocks = [name for name, values in arrays.get("clocks", {}).items() if math.prod(tree_shape(values)) == count]
+    fields: dict[str, Any] = {
+        "clocks": {name: _read_times(arrays["clocks"][name], name, count, True) for name in clocks}
     }
-    fields["clocks"] = {name: _read_times(values, name, count, guessed=True) for name, values in clocks.items()}
     if "step" in arrays:
         step = fields["clocks"][names["step"]] = _read_times(arrays["step"], names["step"], count)
         refuse_first(np.isnan(step), step, names["step"], "it must be a number or a date")
@@ -157,7 +166,7 @@ def _as_log(fields: dict[str, Any], layout: Layout, names: Mapping[str, Any], ow
         fields, layout, [clock for clock in clocks if np.isfinite(clock.values).mean() > 0.5], names, owned=owned
     )
 
-# %% ../../nbs/data/arrays.ipynb #325f073e
+# %% ../../nbs/data/arrays.ipynb #3a0bf15f
 def _flat_log(arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout, owned: bool) -> Log:
     """The log of arrays that have a row for each step."""
     rows, steps = (tree_shape(arrays[role])[:1] or (0,) for role in ("observations", "actions"))
@@ -167,7 +176,12 @@ def _flat_log(arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout, 
         marks = _read_marks(marking[0], arrays[marking[0]], names.get(marking[0], ""), np.zeros(steps, bool))
         stops = np.flatnonzero(np.r_[marks["ends"][:-1] if "ends" in marks else marks["starts"][1:], True]) + 1
     with_finals = len(stops) and rows[0] == steps[0] + len(stops)
-    count = steps[0] if with_finals else rows[0]
+    count = steps[0]
+    if rows != steps and not with_finals:
+        raise DataError(
+            f"actions has {count:,} rows, but observations has {rows[0]:,}, in the shape "
+            f"{tree_shape(arrays['observations'])}; row {min(count, rows[0])} is the first without a partner"
+        )
     for role in arrays.keys() & {"terminated", "done"} if with_finals else ():
         if tree_shape(arrays[role]) == stops.shape:  # a flag for each episode
             arrays["terminated"] = np.isin(np.arange(1, count + 1), stops[np.asarray(arrays.pop(role)) != 0])
@@ -175,17 +189,13 @@ def _flat_log(arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout, 
     for role in arrays.keys() & {"observations", "next_observations"}:
         fields[role] = exact_rows(layout, arrays[role], names.get(role, role))
         check_length(fields[role], names.get(role, role), rows[0])
-    terminal = fields.get("terminated", fields.get("done", np.zeros(count, bool)))
-    for role in marking:
-        for kind, flags in _read_marks(role, arrays[role], names.get(role, role), terminal).items():
-            fields[kind] = flags | fields.get(kind, False)
     if with_finals:
         kept = np.delete(np.arange(rows[0]), stops + np.arange(len(stops)))
         fields |= split_rows(fields["observations"], kept, kept + 1, owned)
         fields["ends"] = np.isin(np.arange(1, count + 1), stops)
     return _as_log(fields, layout, names, owned)
 
-# %% ../../nbs/data/arrays.ipynb #6e059d9d
+# %% ../../nbs/data/arrays.ipynb #2759b1d5
 def _read_episode(
     arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout
 ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -199,11 +209,16 @@ def _read_episode(
     last = np.arange(steps) == steps - 1
     for role in arrays.keys() & {"terminated", "truncated", "done"}:
         arrays[role] = arrays[role] if tree_shape(arrays[role]) else last & bool(np.asarray(arrays[role]))
-    fields = _read_fields(arrays, names, steps) | {"ends": last}
+    fields = _read_fields(arrays, names, steps)
+    inside = [np.diff(fields.pop("episode", [])), fields.pop("ends", [])[:-1], fields.pop("starts", [])[1:]]
+    if any(map(np.any, inside)):
+        raise DataError("it holds several episodes: load one group at a time, as a dictionary")
+    flags = fields.get("terminated", fields.get("done", last))
+    fields["ends"] = last | (flags & ~np.r_[flags[1:], False])  # of several flags in a row, only the last ends anything
     if "next_observations" in arrays:
         fields["next_observations"] = exact_rows(layout, arrays["next_observations"], "next_observations")
         check_length(fields["next_observations"], "next_observations", steps)
-    narrow = rows.dtype != layout.dtype and not may_need_float64(rows[-1000:])
+    narrow = rows.dtype != layout.dtype and not may_need_float64(rows[-1000:], 1e-3 if fields["clocks"] else 1e-5)
     return rows.astype(layout.dtype) if narrow else rows, fields
 
 
@@ -246,7 +261,7 @@ def join_episodes(
     kept = np.arange(steps.sum()) + np.repeat(np.arange(len(steps)), steps)
     return _as_log(fields | split_rows(rows, kept, kept + 1, owned=True), layout, names, owned=True)
 
-# %% ../../nbs/data/arrays.ipynb #2d087aaf
+# %% ../../nbs/data/arrays.ipynb #4442d92c
 def _episode_groups(tree: Mapping[str, Any], options: Options) -> dict[int, Mapping[str, Any]]:
     """The groups that each hold an episode, at the top of the tree or inside one group, by their own numbers if any."""
     for parent in [tree, *(node for node in tree.values() if isinstance(node, Mapping))]:
@@ -268,8 +283,10 @@ def _episode_groups(tree: Mapping[str, Any], options: Options) -> dict[int, Mapp
 
 def read_arrays(source: Mapping[str, Any], options: Options, owned: bool = False, **declared: Any) -> Transitions:
     """Transitions from a tree of arrays, with what its file `declared`. `owned` arrays may be overwritten."""
-    refuse_options(options, {*ROLES, "values", "keys", "episode_length"}, "arrays")
+    refuse_options(options, {*ROLES, "values", "resets", "keys", "episode_length"}, "arrays")
     tree = _nested(source)
+    if len(tree) == 1 and "actions" not in options and not re.search(r"\d", name := next(iter(tree))):
+        tree = tree[name] if isinstance(tree[name], Mapping) else tree  # one group that holds the whole log
     groups = _episode_groups(tree, options)
     parts = [tree_paths(part) for part in groups.values() or [tree]]
     names = _find_names(parts[0], options)

@@ -31,7 +31,7 @@ def check_size(rows: int, observation_width: int = 0, action_width: int = 0) -> 
             f"the transitions hold {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}: use fewer episodes or columns"
         )
 
-# %% ../../nbs/data/checks.ipynb #54972f94
+# %% ../../nbs/data/checks.ipynb #2022b845
 BLOCK = 1 << 14  # rows at a time, so that temporaries stay in the cache
 
 
@@ -62,7 +62,7 @@ def check_length(values: np.ndarray, field: str, count: int) -> None:
     if len(values) != count:
         raise DataError(
             f"{field} has {len(values):,} rows, but observations has {count:,}; "
-            f"row {min(len(values), count)} is the first without a partner, in its shape {values.shape}"
+            f"row {min(len(values), count)} is the first without a partner"
         )
 
 

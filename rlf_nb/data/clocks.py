@@ -19,21 +19,23 @@ from .errors import DataError
 from .precision import sample_rows
 from .roles import plain_name
 
-# %% ../../nbs/data/clocks.ipynb #3eb6b55b
+# %% ../../nbs/data/clocks.ipynb #868484bf
+_UNIT = r"(_(in_)?([mun]?s|secs?|seconds|mins?|minutes|h|hours|days|utc))?"
 _TIME = (
-    r"(sim|unix|epoch|elapsed|event|log|wall|local|utc)?_?(times?|ts|seconds|secs?|elapsed|clock)(_[mun]?s|_sec|_utc)?"
+    rf"(sim|unix|epoch|elapsed|event|log|wall|local|utc)?_?(times?|ts?|seconds|secs?|elapsed|clock)(_elapsed)?{_UNIT}"
 )
-_CALENDAR = r"(year|month|week|day|hour|minute|visit|period|round|frame|tick|seq|sequence)(_(index|number|no))?"
+_CALENDAR = r"(year|month|week|day|hour|minute|visit|period|round|frame|tick|seq|sequence)s?(_(idx|index|number|no))?"
+_SINCE = r"(time|days|hours|minutes)_(since_.*|elapsed)"
 
 
 def tolerance(name: str, dates: bool = False) -> float:
     """How far a field with this name is trusted as a clock: infinitely, somewhat, only on evidence, or not at all."""
     name = plain_name(name)
-    if re.fullmatch(r"(time_?stamp|date_?time|date)s?(_[mun]?s|_utc)?", name) or (dates and name == "time"):
+    if re.fullmatch(rf"(time_?stamp|date_?time|date)s?{_UNIT}", name) or (dates and name == "time"):
         return math.inf
     if re.fullmatch(rf"{_TIME}|.*_timestamp", name) or (dates and re.search(r"_(at|time)$", name)):
         return 1.5
-    return 0.8 if dates or re.fullmatch(_CALENDAR, name) else 0.0
+    return 0.8 if dates or re.fullmatch(f"{_CALENDAR}|{_SINCE}", name) else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Roughness:
         """For each column, its mean square change over some neighbours in one order, over that in another."""
         return (self._mean_square(order, pairs) / self._mean_square(usual, usual_pairs)).clip(1e-6, 1e6)
 
-# %% ../../nbs/data/clocks.ipynb #0d1ff529
+# %% ../../nbs/data/clocks.ipynb #6424c169
 def _turned(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, bool]:
     """The order with each group that runs backwards reversed, and whether the clock keeps mostly to one direction."""
     strides = clock.strides(order, group)
@@ -78,7 +80,7 @@ def _turned(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndar
     place = np.arange(len(order))
     return order[np.lexsort((np.where(backwards[group], -place, place), group))], bool(steady)
 
-
+# %% ../../nbs/data/clocks.ipynb #e6b71027
 def _follow(clock: Clock, order: np.ndarray, group: np.ndarray, roughness: Roughness) -> tuple[np.ndarray, bool]:
     """The order within each group according to the clock, and whether the clock is believed."""
     strides = clock.strides(order, group)

@@ -46,7 +46,7 @@ def _vectors(table: pd.DataFrame, name: str) -> np.ndarray | None:
     matrix[filled] = rows
     return matrix
 
-# %% ../../nbs/data/columns.ipynb #68b3e024
+# %% ../../nbs/data/columns.ipynb #985127b1
 def _sample(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[[name]].iloc[:: max(1, len(table) // _SAMPLE)]
 
@@ -59,11 +59,14 @@ def _mostly_words(sample: pd.DataFrame, name: str) -> bool:
 
 
 def _holds_words(table: pd.DataFrame, name: str) -> bool:
-    cells, sample = table[name], _sample(table, name)
+    cells = table[name]
+    if cells.dtype.kind in "biuf":
+        return False
     if cells.dtype.kind in "mMc":
         raise DataError(f"column {name!r} holds {cells.dtype}: convert it to plain numbers, or list it in `ids`")
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return True
+    sample = _sample(table, name)
     if _vectors(sample.head(20), name) is not None or not _mostly_words(sample, name):
         return False
     words = set(parse_text(sample, name))

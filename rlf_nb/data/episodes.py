@@ -23,7 +23,7 @@ from .record import overridden
 from .roles import FLAGS, Options
 from .transitions import Transitions, number_steps, same_rows
 
-# %% ../../nbs/data/episodes.ipynb #eda02360
+# %% ../../nbs/data/episodes.ipynb #946cf68d
 @dataclass(frozen=True)
 class Log:
     """A source's fields with a row for each step, in the source's order."""
@@ -52,12 +52,19 @@ class Log:
 
 def take_rows(fields: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
     """The same rows of every array in nested dictionaries."""
-    return {name: take_rows(part, rows) if isinstance(part, dict) else part[rows] for name, part in fields.items()}
+    return {
+        name: take_rows(part, rows) if isinstance(part, dict) else part.take(rows, axis=0)
+        for name, part in fields.items()
+    }
 
-# %% ../../nbs/data/episodes.ipynb #18c4f184
+# %% ../../nbs/data/episodes.ipynb #d4fae005
 def _above(flags: np.ndarray) -> np.ndarray:
     """For each row, the flag of the row below it."""
     return np.r_[flags[1:], False]
+
+
+def _without_flags(log: Log) -> dict[str, Any]:
+    return {name: part for name, part in log.fields.items() if name not in (*FLAGS, "final")}
 
 
 def _number_runs(ends: Bool[np.ndarray, " n"]) -> Int64[np.ndarray, " n"]:
@@ -66,12 +73,15 @@ def _number_runs(ends: Bool[np.ndarray, " n"]) -> Int64[np.ndarray, " n"]:
 
 def split_rows(rows: Float[np.ndarray, "n obs"], kept: np.ndarray, later: np.ndarray, owned: bool) -> dict[str, Any]:
     """The `kept` rows as observations and the `later` ones as their successors. `owned` rows may be overwritten."""
-    successors = rows[later]
+    successors = rows.take(later, axis=0)
     if not (owned and rows.flags.writeable):
-        return {"observations": rows if len(kept) == len(rows) else rows[kept], "next_observations": successors}
+        return {
+            "observations": rows if len(kept) == len(rows) else rows.take(kept, axis=0),
+            "next_observations": successors,
+        }
     for start in range(0, len(kept), BLOCK):  # rows only move up, so none is overwritten before it is read
         block = kept[start : start + BLOCK]
-        rows[start : start + len(block)] = rows[block]
+        rows[start : start + len(block)] = rows.take(block, axis=0)
     return {"observations": rows[: len(kept)], "next_observations": successors}
 
 
@@ -83,7 +93,7 @@ def _warn_of_dropped(log: Log, dropped: np.ndarray) -> None:
             "a gap or of a truncated or open episode, and has no next observation"
         )
 
-# %% ../../nbs/data/episodes.ipynb #ef6400ad
+# %% ../../nbs/data/episodes.ipynb #9480e7ea
 def _read_flags(log: Log) -> tuple[np.ndarray, np.ndarray]:
     """The terminated and the truncated steps, before any time limit is inferred."""
     terminated, truncated, done = map(log.flag, ("terminated", "truncated", "done"))
@@ -97,7 +107,7 @@ def _at_longest(lengths: np.ndarray, done: np.ndarray) -> np.ndarray:
     expected = (done & ~hits & (lengths >= longest - window)).sum() / window
     return hits & (hits.sum() > 2 + expected + 3 * np.sqrt(expected))
 
-
+# %% ../../nbs/data/episodes.ipynb #b0e522de
 def _time_limits(
     log: Log, done: np.ndarray, episode: np.ndarray, leader: Clock | None, limit: int | None
 ) -> np.ndarray:
@@ -121,7 +131,7 @@ def _time_limits(
         warn(f"{name!r} is read as a time limit in {found.sum():,} episodes. If it is not, pass terminated={name!r}")
     return found
 
-# %% ../../nbs/data/episodes.ipynb #2daa3217
+# %% ../../nbs/data/episodes.ipynb #f716f777
 def _in_order(log: Log) -> tuple[Log, Clock | None]:
     """The log by episode and time, and the clock that decided."""
     episode = log.fields.get("episode")
@@ -131,6 +141,8 @@ def _in_order(log: Log) -> tuple[Log, Clock | None]:
     if len(rows) == len(log) and (np.diff(rows) > 0).all():
         return log, leader
     turned = (np.diff(rows) < 0) & (True if episode is None else np.diff(episode[rows]) == 0)
+    if turned.any() and leader and leader.tolerance < np.inf and _counts_down(log, rows, leader):
+        return _in_order(replace(log, clocks=[clock for clock in log.clocks if clock is not leader]))
     if turned.any() and not (leader and leader.is_step):
         names = listing([clock.name for clock in ([leader] if leader else log.clocks)])
         warn(f"the rows were put in order of {names}. To keep them as they stand, pass step=[]")
@@ -138,6 +150,13 @@ def _in_order(log: Log) -> tuple[Log, Clock | None]:
     return ordered, leader and ordered.clocks[log.clocks.index(leader)]
 
 
+def _counts_down(log: Log, rows: np.ndarray, clock: Clock) -> bool:
+    """Whether this order would put the flags at the starts of episodes, as ordering by the time left would."""
+    episode, flags = log.fields.get("episode"), np.logical_or(*_read_flags(log))[rows]
+    changes = np.diff(clock.values[rows]) < 0 if episode is None else np.diff(episode[rows]) != 0
+    return bool(flags[np.r_[True, changes]].sum() > flags[np.r_[changes, True]].sum())
+
+# %% ../../nbs/data/episodes.ipynb #e1977b3f
 def _without_repeats(log: Log, ordering: Ordering, leader: Clock) -> np.ndarray:
     again = np.flatnonzero(ordering.tied) + 1
     first, second = ordering.rows[again - 1], ordering.rows[again]
@@ -157,7 +176,7 @@ def _without_repeats(log: Log, ordering: Ordering, leader: Clock) -> np.ndarray:
         )
     return ordering.rows
 
-# %% ../../nbs/data/episodes.ipynb #2d1c4176
+# %% ../../nbs/data/episodes.ipynb #01f08bd8
 def _marks(log: Log, leader: Clock | None) -> np.ndarray | None:
     """The ends that the log marks apart from its terminated and truncated flags, if it has a way to."""
     marks = [log.fields["ends"]] if "ends" in log.fields else []
@@ -173,12 +192,18 @@ def _marks(log: Log, leader: Clock | None) -> np.ndarray | None:
             marks.append(restarts)
     return np.any(marks, axis=0) if marks else None
 
-
+# %% ../../nbs/data/episodes.ipynb #9f1fce31
 def _endings(log: Log, marks: np.ndarray | None, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The terminated steps, and each episode's last row."""
     terminated, truncated = _read_flags(log)
     final = log.flag("final")
     if marks is not None:
+        first = np.r_[True, marks[:-1]] & ~marks & ~_above(final)
+        if terminated.sum() > 2 and first[terminated].all():
+            raise DataError(
+                "every terminal flag is on the first row of an episode. If the rows are newest first, reverse them or "
+                "name their `step`; if the flag is logged a row late, shift it"
+            )
         terminated = terminated & (marks | ~_above(terminated))
         truncated = truncated | marks
     ends = terminated | truncated
@@ -193,7 +218,7 @@ def _endings(log: Log, marks: np.ndarray | None, limit: int | None) -> tuple[np.
         )
     return (terminated | (before & _above(terminated))) & ~final, ends
 
-# %% ../../nbs/data/episodes.ipynb #f803b38d
+# %% ../../nbs/data/episodes.ipynb #8aaf0a38
 def _gaps(log: Log, leader: Clock | None, ends: np.ndarray) -> tuple[np.ndarray, bool]:
     """The rows after which steps are missing, and whether the leading clock is regular."""
     if leader is None:
@@ -214,7 +239,7 @@ def _gaps(log: Log, leader: Clock | None, ends: np.ndarray) -> tuple[np.ndarray,
             gaps |= found & (ratios.max(initial=0) > 2)
     return gaps, regular
 
-
+# %% ../../nbs/data/episodes.ipynb #5a5f7bc1
 def _check_marked(log: Log, regular: bool) -> None:
     """Refuse a log in which no episode ends, unless its flags or its clock suggest one long run."""
     remedy = "say which column is the `episode`, name the flags, or give `episode_length`"
@@ -226,24 +251,20 @@ def _check_marked(log: Log, regular: bool) -> None:
         )
     warn(f"no episode ends, so all {len(log):,} steps are read as one. If that is wrong, {remedy}")
 
-# %% ../../nbs/data/episodes.ipynb #25495262
-def _link_steps(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
+# %% ../../nbs/data/episodes.ipynb #e83097ae
+def _link_steps(log: Log, limit: int | None, cut_resets: bool) -> tuple[dict[str, Any], Layout]:
     """The fields of transitions, each taking its next observation from the row below."""
     log, leader = _in_order(log)
-    fields, final = (
-        {name: part for name, part in log.fields.items() if name not in (*FLAGS, "final")},
-        log.flag("final"),
-    )
-    observations = fields.pop("observations")
-    marks = _marks(log, leader)
+    marks, final = _marks(log, leader), log.flag("final")
     terminated, ends = _endings(log, marks, limit)
     if len(log) > 1 and ends[:-1].all() and not final.any():
         return _one_step(log)
     gaps, regular = _gaps(log, leader, ends)
     has_next = np.r_[~(ends | gaps)[:-1], False]
-    resets = find_resets(observations, fields["actions"], has_next, np.array(log.layout.categories) == 0)
+    numeric = np.array(log.layout.categories) == 0
+    resets = find_resets(log.fields["observations"], log.fields["actions"], has_next & cut_resets, numeric)
     if len(resets):
-        warn(f"cut {len(resets):,} pairs at resets that nothing marks, where most observations jump at once")
+        warn(f"cut {len(resets):,} pairs at resets that nothing marks. If such jumps are real, pass resets=False")
         ends[resets], has_next[resets] = True, False
     elif marks is None and not limit and not ends.any():
         _check_marked(log, regular)
@@ -252,33 +273,37 @@ def _link_steps(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
     if not keep.any():
         raise DataError("no step has a successor, and there are no next observations: is the `episode` right?")
     _warn_of_dropped(log, ~keep & ~final)
+    fields = _without_flags(log)
     fields.setdefault("episode", _number_runs(ends))
     fields.setdefault("step", number_steps(fields["episode"]))
     cut = _above(~keep & (ends | gaps)) & has_next  # an episode whose last row goes now ends one row earlier
     fields |= {"terminated": terminated & ~timed_out, "truncated": cut | timed_out, "has_next": has_next}
-    kept = np.flatnonzero(keep)
-    later = kept + has_next[kept]
+    return _paired(log, fields, np.flatnonzero(keep))
+
+# %% ../../nbs/data/episodes.ipynb #c66612f0
+def _paired(log: Log, fields: dict[str, Any], kept: np.ndarray) -> tuple[dict[str, Any], Layout]:
+    observations = fields.pop("observations")
+    later = kept + fields["has_next"][kept]
     sample = sample_rows(len(kept), observations.shape[1])
     layout = with_precision(log.layout, observations[kept[sample]], observations[later[sample]])
     masks = take_rows({"next_allowed": fields["allowed"]}, later) if "allowed" in fields else {}
     rows = observations.astype(layout.dtype, copy=False)
-    return masks | take_rows(fields, kept) | split_rows(
-        rows, kept, later, log.owned or rows is not observations
-    ), layout
+    owned = log.owned or rows is not observations
+    return masks | take_rows(fields, kept) | split_rows(rows, kept, later, owned), layout
 
-# %% ../../nbs/data/episodes.ipynb #c423b800
+
 def _one_step(log: Log) -> tuple[dict[str, Any], Layout]:
     """The fields of transitions in which each row is a whole episode."""
     if log.flag("final").any():
         raise DataError(f"{log.place(log.flag('final').argmax())} has no action, and each row is a decision")
-    fields = {name: part for name, part in log.fields.items() if name not in (*FLAGS, "final")}
+    fields = _without_flags(log)
     if len(np.unique(fields.get("episode", ()))) < len(log):
         fields["episode"] = np.arange(len(log))
     layout = with_precision(log.layout, fields["observations"], fields["observations"])
     fields["observations"] = fields["next_observations"] = fields["observations"].astype(layout.dtype, copy=False)
     return fields | {"terminated": np.ones(len(log), bool), "has_next": np.zeros(len(log), bool)}, layout
 
-# %% ../../nbs/data/episodes.ipynb #851979fd
+# %% ../../nbs/data/episodes.ipynb #70324c97
 def _stated_endings(log: Log, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
     terminated, truncated = _read_flags(log)
     ends = log.flag("ends")
@@ -302,19 +327,39 @@ def _outline(log: Log, ends: np.ndarray) -> tuple[np.ndarray, Log, Clock | None,
         last |= ends[order] & several
     else:
         order, leader = np.arange(len(log)), next((clock for clock in clocks if clock.is_step), None)
-        last = np.r_[ends[:-1], True]
+        before, after = log.fields["observations"][:1000], log.fields["next_observations"][:1000]
+        if same_rows(after[1:], before[:-1]).sum() > len(before) / 2 + same_rows(after[:-1], before[1:]).sum():
+            order = order[::-1]
+        last = np.r_[ends[order[:-1]], True]
     flags = {role: log.fields[role] for role in log.fields.keys() & set(FLAGS)} | {"observations": order}
     outline = replace(log, fields=flags, clocks=[leader] if leader else []).take(order)
     return order, outline, leader and outline.clocks[0], last
 
-# %% ../../nbs/data/episodes.ipynb #9e6b7be2
+# %% ../../nbs/data/episodes.ipynb #26e44fc9
+def _logged_successors(log: Log, order: np.ndarray, last: np.ndarray, terminated: np.ndarray) -> np.ndarray:
+    """Where the next observation is real. `last` marks each episode's last row among the rows in `order`."""
+    before, after = log.fields["observations"], log.fields["next_observations"]
+    logged = np.ones(len(log), bool)
+    logged[order[last]] = ~np.isnan(after[order[last]]).all(axis=1)
+    cuts = np.flatnonzero((last & ~terminated[order])[:-1])
+    fresh = same_rows(after[order[cuts]], before[order[cuts + 1]])
+    if len(cuts) >= 3 and fresh.mean() > 0.9 and not last.all():
+        jumps = Roughness(before, []).ratios(order, np.isin(np.arange(len(log)), cuts), order, ~last)
+        logged[order[cuts[fresh]]] &= jumps.max() < 10
+    return logged
+
+# %% ../../nbs/data/episodes.ipynb #07a44df9
 def _keep_pairs(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
     """The fields of transitions from rows that hold their own next observations."""
-    fields = {name: part for name, part in log.fields.items() if name not in FLAGS}
+    fields = _without_flags(log)
     before, after = fields["observations"], fields["next_observations"]
     terminated, truncated = _stated_endings(log, limit)
     order, outline, leader, last = _outline(log, terminated | truncated)
-    if leader and "episode" in fields and "step" not in fields:
+    backwards = "episode" not in fields and order[0] > 0
+    if backwards:
+        chained = np.r_[same_rows(after[:0:-1], before[-2::-1]), False]
+        fields["episode"] = _number_runs(last | ~chained)[order]
+    if (leader or backwards) and "episode" in fields and "step" not in fields:
         fields["step"] = number_steps(fields["episode"][order])[np.argsort(order)]
     if log.fields.keys() & {"ends", "starts"} and not fields.keys() & {"episode", "step"}:
         fields["episode"] = _number_runs(terminated | truncated)
@@ -322,21 +367,26 @@ def _keep_pairs(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
         gaps = np.flatnonzero(find_gaps(leader, _number_runs(last))[0])
         truncated[order[gaps[same_rows(after[order[gaps]], before[order[gaps + 1]])]]] = True
     timed_out = order[_time_limits(outline, terminated[order], _number_runs(last), leader, limit)]
-    keep = terminated.copy()
+    keep = terminated | ("has_next" in fields)
     terminated[timed_out], truncated[timed_out] = False, True
     if "has_next" not in fields:
-        unlogged = order[last | (terminated | truncated)[order]]
-        fields["has_next"] = np.ones(len(log), bool)
-        fields["has_next"][unlogged] = ~np.isnan(after[unlogged]).all(axis=1)
+        fields["has_next"] = _logged_successors(log, order, last | (terminated | truncated)[order], terminated)
         keep |= fields["has_next"]
         truncated[order[_above(~keep[order]) & ~last]] = True
-    else:
-        keep[:] = True
     _warn_of_dropped(log, ~keep)
     fields |= {"terminated": terminated, "truncated": truncated}
-    return fields if keep.all() else take_rows(fields, keep), with_precision(log.layout, before, after)
+    return fields if keep.all() else take_rows(fields, np.flatnonzero(keep)), with_precision(log.layout, before, after)
 
-# %% ../../nbs/data/episodes.ipynb #8a9a7338
+# %% ../../nbs/data/episodes.ipynb #c811c6ec
+def _refuse_empty_columns(log: Log, role: str) -> None:
+    rows = log.fields[role]
+    for column in np.flatnonzero(np.isnan(rows[0])):
+        if np.isnan(rows[:, column]).all():
+            raise DataError(
+                f"{log.layout.names[column]!r} is empty in every row of the {role}: leave it out of `{role}`"
+            )
+
+# %% ../../nbs/data/episodes.ipynb #919080a2
 def assemble(log: Log, options: Options, **declared: Any) -> Transitions:
     """A log's transitions, given the caller's options and the arguments of `Transitions` that the source `declared`."""
     episode_length = options.get("episode_length")
@@ -345,15 +395,14 @@ def assemble(log: Log, options: Options, **declared: Any) -> Transitions:
         log = replace(log, fields=log.fields | {role: values})
     if episode_length is not None and not (isinstance(episode_length, int | np.integer) and episode_length >= 1):
         raise DataError(f"episode_length must be a whole number of at least 1, not {episode_length!r}")
-    observations = log.fields["observations"]
-    for column in np.flatnonzero(np.isnan(observations[0])):
-        if np.isnan(observations[:, column]).all():
-            raise DataError(f"{log.layout.names[column]!r} is empty in every row: leave it out of the `observations`")
     all_done = "episode" not in log.fields and _read_flags(log)[0].all()
+    _refuse_empty_columns(log, "observations")
     if "next_observations" in log.fields:
+        if not _read_flags(log)[0].all():
+            _refuse_empty_columns(log, "next_observations")
         fields, layout = _keep_pairs(log, episode_length)
     elif episode_length == 1 or all_done:
         fields, layout = _one_step(log)
     else:
-        fields, layout = _link_steps(log, episode_length)
+        fields, layout = _link_steps(log, episode_length, bool(options.get("resets", True)))
     return Transitions(layout=layout, **fields, **overridden(declared, options))

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['read_frame']
 
-# %% ../../nbs/data/frames.ipynb #78338912
+# %% ../../nbs/data/frames.ipynb #2cd199b5
 import math
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from .cells import parse_flags, parse_numbers, parse_text, read_numbers, refuse_
 from .checks import check_size
 from .clocks import Clock, tolerance
 from .columns import blank_rows, read_action_columns, read_ids, read_observations, read_values
-from .dates import COMPACT_DATE, TIME_OF_DAY, holds_dates, read_dates
+from .dates import COMPACT_DATE, DURATION, TIME_OF_DAY, holds_dates, read_dates
 from .episodes import Log, assemble
 from .errors import DataError, appearance, listing, spelling, warn
 from .layout import whole_if_possible
@@ -67,19 +68,25 @@ def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarra
     codes = [_episode_codes(values, name) for values, name in zip(columns, names, strict=True)]
     return pd.MultiIndex.from_arrays(codes).factorize()[0] if len(names) > 1 else codes[0], False
 
-# %% ../../nbs/data/frames.ipynb #9d5d05a7
+# %% ../../nbs/data/frames.ipynb #d24edaa6
+def _times_of_day(table: pd.DataFrame, name: str) -> np.ndarray:
+    return read_dates(pd.DataFrame({name: "1970-01-01 " + parse_text(table, name)}), name)
+
+
 def _read_clock(table: pd.DataFrame, name: str, is_step: bool) -> tuple[np.ndarray, bool]:
     """A column as numbers or as seconds, and whether it holds dates."""
+    if not is_step and holds_dates(table[name], TIME_OF_DAY):
+        return _times_of_day(table, name), False
     words = read_numbers(table.head(20), name)[1].mean() > 0.5
     if not (words or holds_dates(table[name]) or holds_dates(table[name], COMPACT_DATE)):
         return parse_numbers(table, name) if is_step else read_numbers(table, name)[0], False
     seconds = read_dates(table, name, trust_order=not is_step)
     hours = [other for other in table if tolerance(other, False) and holds_dates(table[other], TIME_OF_DAY)]
     if hours and not np.nan_to_num(seconds % 86_400).any():
-        seconds = seconds + read_dates(pd.DataFrame({"time": "1970-01-01 " + parse_text(table, hours[0])}), "time")
+        seconds = seconds + _times_of_day(table, hours[0])
     return seconds, True
 
-
+# %% ../../nbs/data/frames.ipynb #5617bb12
 def _read_clocks(table: pd.DataFrame, roles: Roles, options: Options, dates: Sequence[str]) -> tuple[list[Clock], bool]:
     """The step and the other candidates, and whether the step holds dates."""
     clocks, dated = [], False
@@ -130,13 +137,16 @@ def _read_bookkeeping(table: pd.DataFrame, roles: Roles, step: np.ndarray | None
             fields["ids"].setdefault(roles["step"][0], step)
     return fields
 
-# %% ../../nbs/data/frames.ipynb #848e92d4
+# %% ../../nbs/data/frames.ipynb #54c2a71e
 def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | None]:
     """A table's fields, and the names of its actions unless they are vectors."""
     categorical = pick(options, "categorical", table.columns)
     others = [name for name in table if name not in categorical]
     dates = [name for name in others if holds_dates(table[name])]
-    hours = [name for name in others if holds_dates(table[name], TIME_OF_DAY) and table[name].nunique() > 20]
+    text = [name for name in others if table[name].dtype.kind == "O"]
+    hours = [
+        name for name in text if holds_dates(table[name], f"{TIME_OF_DAY}|{DURATION}") and table[name].nunique() > 20
+    ]
     roles = column_roles(
         [name for name in table if name != RECORD_KEY], options, dates + hours, partial(_follows, table)
     )
@@ -160,7 +170,7 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     vectors = actions.shape[1:] != (() if len(roles["actions"]) == 1 else (len(roles["actions"]),))
     return log, None if vectors else roles["actions"]
 
-# %% ../../nbs/data/frames.ipynb #e25e753c
+# %% ../../nbs/data/frames.ipynb #5252102b
 def _plan(options: Options, names: list[str], rows: int) -> list[str]:
     """The columns that may be read as numbers at once. In the others, 007 must not become 7."""
     try:
@@ -180,24 +190,33 @@ def _plan(options: Options, names: list[str], rows: int) -> list[str]:
     return [name for name in names if name not in text]
 
 
+def _read_table(source: pd.DataFrame | Path, options: Options) -> pd.DataFrame:
+    reading = ("decimal", "encoding", "sheet") if isinstance(source, Path) else ("decimal",)
+    refuse_options(options, {*ROLES, *reading, "values", "resets", "categorical", "episode_length"}, "this table")
+    if not isinstance(source, Path):
+        return as_table(source, options.get("decimal"))
+    warn_of_unused(source, options.get("encoding"), options.get("sheet"))
+    given = [options[role] for role in options.keys() & {*ROLES, "categorical"}]
+    expected = [name for names in given for name in ([names] if isinstance(names, str | int) else names)]
+    expected += [name for names in USUAL_NAMES.values() for name in names.split() if len(name) > 2]
+    return read_table(source, expected, plan=partial(_plan, options), **{name: options.get(name) for name in reading})
+
+# %% ../../nbs/data/frames.ipynb #8e5d56a9
 def read_frame(source: pd.DataFrame | Path, options: Options) -> Transitions:
     """Transitions from a DataFrame, or from a CSV, Excel or Parquet file."""
-    reading = {
-        name: options.get(name) for name in ("decimal", *(("encoding", "sheet") if isinstance(source, Path) else ()))
-    }
-    refuse_options(options, {*ROLES, *reading, "values", "categorical", "episode_length"}, "this table")
-    if isinstance(source, Path):
-        warn_of_unused(source, reading["encoding"], reading["sheet"])
-        given = [options[role] for role in options.keys() & {*ROLES, "categorical"}]
-        expected = [name for names in given for name in ([names] if isinstance(names, str | int) else names)]
-        expected += [name for names in USUAL_NAMES.values() for name in names.split() if len(name) > 2]
-        table = read_table(source, expected, plan=partial(_plan, options), **reading)
-    else:
-        table = as_table(source, **reading)
+    table = _read_table(source, options)
     if len(table) == 0:
         raise DataError(f"there are no rows below the header {listing(table.columns)}")
     if not options.keys() & {*ROLES, "categorical", "episode_length"} and (record := table_record(table, source)):
         return read_saved_table(table, record, options)
     log, action_names = _read_log(table, options)
+    if (
+        isinstance(source, pd.DataFrame)
+        and source.index.dtype.kind in "mM"
+        and not source.index.name
+        and "step" not in options
+    ):
+        index = Clock("the index", read_dates(pd.DataFrame({"index": source.index}), "index"), tolerance("time"))
+        log = replace(log, clocks=[*log.clocks, index])
     del table  # it is larger than the transitions
     return assemble(log, options, action_names=action_names)

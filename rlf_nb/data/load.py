@@ -114,7 +114,7 @@ def _read_file(path: Path, options: Options) -> Transitions:
             f"{path} cannot be read; is it damaged or cut off? ({type(error).__name__}: {error})"
         ) from error
 
-# %% ../../nbs/data/load.ipynb #c0aa5354
+# %% ../../nbs/data/load.ipynb #a378541e
 def load(
     source: Any,
     *,
@@ -133,6 +133,7 @@ def load(
     categorical: Names = None,
     keys: Names = None,
     episode_length: int | None = None,
+    resets: bool | None = None,
     discrete: bool | None = None,
     action_space: spaces.Space | None = None,
     decimal: str | None = None,
@@ -155,6 +156,7 @@ def load(
         categorical: Numeric columns of a table that are really categories.
         keys: The parts of dictionary observations to keep.
         episode_length: A time limit that the log does not mark; 1 for one-step decisions.
+        resets: False keeps pairs in which most observations jump at once, which are otherwise taken for resets.
         discrete, action_space: Whether the actions are choices, or their whole space. Inferred by default.
         decimal, encoding, sheet: A table's decimal mark, a CSV file's encoding, and a workbook's sheet.
 

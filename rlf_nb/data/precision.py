@@ -37,7 +37,7 @@ def with_precision(layout: Layout, before: Float[np.ndarray, "n obs"], after: Fl
     needed = before.dtype == np.float64 and any(_loses_steps(*pair, least=1e-5) for pair in pairs)
     return replace(layout, dtype="float64") if needed else layout
 
-# %% ../../nbs/data/precision.ipynb #18fccc07
+# %% ../../nbs/data/precision.ipynb #7adfb4ec
 def exact_rows(layout: Layout, observations: Any, field: str) -> Float[np.ndarray, "n obs"]:
     """A batch of observations as flat rows, in float64 unless float32 holds all their digits."""
     if (
@@ -50,8 +50,8 @@ def exact_rows(layout: Layout, observations: Any, field: str) -> Float[np.ndarra
     return flat_rows(layout if narrow else replace(layout, dtype="float64"), observations, field)
 
 
-def may_need_float64(run: np.ndarray) -> bool:
+def may_need_float64(run: np.ndarray, least: float = 1e-3) -> bool:
     """Whether values from consecutive rows should keep their digits until the steps are known."""
     with np.errstate(over="ignore", invalid="ignore"):
         large = (np.abs(run) > 1e4) & (run.astype(np.float32) != run)
-        return bool(large.any()) or _loses_steps(run[:-1], run[1:], least=1e-3)
+        return bool(large.any()) or _loses_steps(run[:-1], run[1:], least)

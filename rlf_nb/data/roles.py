@@ -93,8 +93,8 @@ def _free(names: Collection[str], roles: Roles) -> list[str]:
     taken = {name for found in roles.values() for name in found}
     return [name for name in names if name not in taken]
 
-# %% ../../nbs/data/roles.ipynb #a75082fd
-_NEXT = r"^next_|_next(?=$|_\d+$)"
+# %% ../../nbs/data/roles.ipynb #2b0f29a7
+_NEXT = r"^next_|^new_(?=obs|states?($|_))|_next(?=$|_\d+$)"
 _MAYBE_NEXT = r"^(new|next)_?|_(new|prime|tp1|t_?1|after)(?=$|_\d+$)|(?<=[a-z])2(?=$|_)"
 
 

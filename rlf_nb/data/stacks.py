@@ -18,7 +18,7 @@ from .errors import DataError
 from .layout import as_numbers, leaves
 from .roles import FLAGS
 
-# %% ../../nbs/data/stacks.ipynb #7b1c25bb
+# %% ../../nbs/data/stacks.ipynb #d74e223e
 def tree_shape(node: Any) -> tuple[int, ...]:
     """The shape of an array, or of the first array in a tree, without reading it."""
     leaf: Any = next((leaf for _, leaf in leaves(node)), ())
@@ -40,7 +40,9 @@ def _is_stacked(arrays: Mapping[str, Any]) -> bool:
     ):
         return False
     shared = [tree_shape(arrays[role])[:2] == lead for role in ("rewards", *FLAGS) if role in arrays]
-    return bool(shared) and all(shared) if len(shape) == 2 else not shared or any(shared) or lead[1] >= 8
+    if len(shape) == 2:  # where vectors of rewards would look the same
+        return bool(shared) and all(shared) and (lead[1] >= 8 or bool(arrays.keys() & set(FLAGS)))
+    return not shared or any(shared) or lead[1] >= 8
 
 # %% ../../nbs/data/stacks.ipynb #7cb1fd2d
 def _first(node: Any) -> np.ndarray:
