@@ -1,5 +1,7 @@
 """The spreadsheet round trip, as typed at the command line."""
 
+import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -218,7 +220,7 @@ def test_a_moved_study_in_a_new_process_asks_the_same_rows(run):
         ("ask a.rlf --out sheet.pdf", ".xlsx"),
         ("ask a.rlf --out nowhere/sheet.csv", "no folder"),
         ("ask a.rlf -n 0", "--count"),
-        ("ask a.rlf -n 1000000000", "at most 100,000"),
+        ("ask a.rlf -n 1000000000", "--count"),
         ("tell new.rlf one.csv", "no study"),
         ("tell one.csv a.rlf", "The study comes first"),
         ("tell one.csv one.csv", "not a study file"),
@@ -338,7 +340,88 @@ def test_a_mistyped_label_is_flagged_wherever_it_is_used(tmp_path, monkeypatch, 
     assert main(["tell", "a.rlf", "s.csv"]) == main(["report", "a.rlf"]) == 0
     assert f"tank {sheet.tank.iloc[10].lstrip(chr(39))})" in capsys.readouterr().out
     assert main(["annotate", "a.rlf", "--out", "typo.csv"]) == 0
-    assert capsys.readouterr().err.count("1 label that may be mistyped") == 1
+    assert capsys.readouterr().err.count("1 label looks mistyped") == 1
     fill("s.csv")
     assert main(["tell", "a.rlf", "s.csv", "--overwrite"]) == main(["annotate", "a.rlf", "--out", "clean.csv"]) == 0
     assert "mistyped" not in capsys.readouterr().err
+
+
+def test_a_study_made_in_python_goes_on_at_the_command_line(run):
+    tank_log().rename(columns={"episode": "batch"}).assign(reward=1.0).to_csv("log.csv", index=False)
+    options = {"episode": "batch", "actions": "valve", "ids": "tank"}
+    study = rlf.Study(rlf.load("log.csv", **options).without_rewards(), "a.rlf", strategy="uniform")
+    study.run(lambda rows: study.describe(rows).level, budget=5)
+    run("ask a.rlf -n 3 --out one.csv")
+    fill("one.csv")
+    run("tell a.rlf one.csv")
+    assert_labels_are_in_place(8)
+
+    rlf.Study(study.data.take(slice(None)), "b.rlf")  # which no longer knows where it came from
+    assert "--data" in run("report b.rlf", fails=True)
+    run("report b.rlf --data log.csv --episode batch --actions valve --ids tank")
+    assert "no labels yet" in run("report b.rlf")
+
+
+def test_printed_commands_run_as_printed(run, capsys):
+    def printed(text):
+        (command,) = re.findall(r"(?:^  |`|: )rlf ([^`\n]+)", text, re.MULTILINE)
+        return command
+
+    Path("my  work").mkdir()
+    study = shlex.quote("my  work/it's.rlf")
+    tell = printed(run(f"{START.replace('a.rlf', study)} -n 20 --strategy uniform --out 'week 1.csv'"))
+    sheet = fill("week 1.csv")
+    sheet.assign(reward=sheet.reward * np.where(np.arange(20) == 10, 100, 1)).to_csv("week 1.csv", index=False)
+    assert printed(run(f"tell 'week 1.csv' {study}", fails=True)) == tell
+    run(printed(run(tell)))
+    assert main(shlex.split(f"annotate {study} --out scored.csv")) == 0
+    run(printed(capsys.readouterr().err))
+    for episodes, name in [(13, "log.csv"), (14, "a longer log.csv")]:
+        tank_log(episodes).to_csv(name, index=False)
+        extend = printed(run(f"report {study} --data '{name}'", fails=True))
+        assert f"to {10 * episodes} transitions" in run(extend)
+
+
+def test_sheets_come_and_go_without_the_log_or_a_model(run):
+    run(f"{START} -n 4 --strategy uniform --out one.csv")
+    run("ask a.rlf -n 2 --out two.csv")
+    fill("one.csv")
+    os.remove("log.csv")
+    commands = ["tell a.rlf one.csv", "skip a.rlf two.csv", "release a.rlf --skipped", "status a.rlf --history h.csv"]
+    program = f"""
+import sys
+from rlf_nb.cli.main import main
+assert not any(main(command.split()) for command in {commands})
+assert not {{"jax", "sklearn", "matplotlib", "ipywidgets"}} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0 and "4 labels in all, 0 pending, 0 skipped" in done.stdout, done.stderr
+
+
+def test_a_messy_log_becomes_a_policy_that_answers_in_its_words(run):
+    """A room is heated or cooled at random. The export is newest first, has lost some days, and has empty cells."""
+    rng, effects, lines = np.random.default_rng(0), {"Heat up": 1.0, "leave": 0.0, "cool down": -1.0}, []
+    for room in range(60):
+        degrees = rng.uniform(14, 26)
+        for day in pd.date_range("2026-01-01", periods=30):
+            humidity = rng.uniform(30, 60) if rng.random() > 0.1 else np.nan
+            lines.append((f"R{room}", day.date(), round(degrees, 2), humidity, choice := rng.choice(list(effects))))
+            degrees += effects[choice]
+    log = pd.DataFrame(lines, columns=["room", "date", "degrees", "humidity", "setting"])
+    log[~(log.index % 30).isin([11, 12, 13])][::-1].to_csv("log.csv", index=False)
+
+    assert "1,500 transitions in 60 episodes" in run(
+        "ask a.rlf --data log.csv --episode room --actions setting -o 1.csv"
+    )
+    for name in ("1.csv", "2.csv"):
+        if name == "2.csv":
+            run("ask a.rlf -o 2.csv")
+        sheet = pd.read_csv(name)
+        assert (sheet["next degrees"] - sheet.degrees).tolist() == pytest.approx(sheet.setting.map(effects), abs=0.02)
+        sheet.assign(reward=-(sheet["next degrees"] - 20).abs()).to_csv(name, index=False)
+        run(f"tell a.rlf {name}")
+    run("report a.rlf --out report.html")
+    run("train a.rlf --steps 1500")
+    policy = rlf.Policy.load("policy.safetensors")
+    for humidity in (45, np.nan):
+        assert [policy({"degrees": degrees, "humidity": humidity}) for degrees in (16, 24)] == ["Heat up", "cool down"]

@@ -146,8 +146,8 @@ def killed_run(path):
     child, said = fork(lambda say: study.run(lambda rows: say(rows.tolist()) and signal.pause(), 20))
     try:
         held = next(said)
-        study.run(reward, 10)
-        assert study.pending.tolist() == held
+        study.run(reward, 15)
+        assert study.pending.tolist() == held and len(study.labels) == 10  # the rest of the budget is promised
     finally:
         os.kill(child, signal.SIGKILL)
         finish(child)
@@ -155,7 +155,40 @@ def killed_run(path):
     assert list(study.labels)[10:] == held and os.listdir(path.parent) == [path.name]
 
 
-SCENARIOS = [kills, full_disk, race, killed_run]
+def shared_budget(path):
+    """Three runs with slow oracles start one study at once, and pay for the budget between them."""
+    data = walk(400)
+
+    def run(say):
+        study = rlf.Study(data, path, strategy="uniform")
+        study.run(lambda rows: say(rows.tolist()) and (time.sleep(0.05) or reward(rows)), 47, batch=5)
+
+    children = [fork(run) for _ in range(3)]
+    paid = [row for _, said in children for rows in said for row in rows]
+    assert [finish(child) for child, _ in children] == [0, 0, 0]
+    assert sorted(paid) == sorted(rlf.Study(data, path).labels) and len(paid) == 47
+
+
+def killed_at_birth(path):
+    """A study that is being made is either absent or whole."""
+    data, draw = walk(50), random.Random(0)
+
+    def make(say):
+        say("ready")
+        rlf.Study(data, path)
+        signal.pause()
+
+    for _ in range(30):
+        child, said = fork(make)
+        next(said)
+        time.sleep(draw.uniform(0, 0.02))
+        os.kill(child, signal.SIGKILL)
+        finish(child)
+        assert not rlf.Study(data, path).labels
+        path.unlink()
+
+
+SCENARIOS = [kills, full_disk, race, killed_run, shared_budget, killed_at_birth]
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +217,16 @@ def test_sqlites_own_report_of_a_full_disk(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="the disk is full; free some space"):
         study.tell(rows, reward(rows))
     assert study.labels == first(10) and study.pending.tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("kept", [0, 1, 50, 4096, -4096, -100, -1])
+def test_a_study_that_was_cut_off_is_refused(tmp_path, kept):
+    rlf.Study(walk(400), path := tmp_path / "a.rlf").tell(range(300), reward(range(300)))
+    path.write_bytes(cut := path.read_bytes()[:kept])
+    for reopen in (lambda: rlf.Study(walk(400), path), lambda: rlf.Study.open(path, "log.csv")):
+        with pytest.raises(ValueError, match="damaged or cut off"):
+            reopen()
+    assert path.read_bytes() == cut
 
 
 if __name__ == "__main__":

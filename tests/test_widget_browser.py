@@ -54,7 +54,11 @@ def page(browser):
 @pytest.fixture
 def lab(tmp_path):
     """The address of a notebook in a JupyterLab of our own, which shares nothing with the user's."""
-    cells = ["import rlf_nb as rlf\nstudy = rlf.Study.open('a.rlf')\nstudy.widget(budget=7, batch=3)", "study"]
+    cells = [
+        "import rlf_nb as rlf\nstudy = rlf.Study.open('a.rlf')\nstudy.widget(budget=7, batch=3)",
+        "study",
+        "import time\nstudy.widget(draw=lambda data, row: time.sleep(0.5) or 'slowly drawn')",
+    ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, tmp_path / "label.ipynb")
@@ -157,6 +161,60 @@ def test_labelling_by_keyboard_in_jupyterlab(study, lab, page):
     summary.scroll_into_view_if_needed()
     keep(page, "study")
     assert page.evaluate("window.ran") is None
+    race(study, page)
+
+
+def race(study, page):
+    """Outrun a kernel that takes half a second over each row."""
+    run_cell(page, 2)
+    widget = page.locator(".jp-Cell").nth(2).locator(".jp-OutputArea-output > .widget-vbox")
+    entry = widget.get_by_placeholder("reward, then Enter")
+
+    def settled(count, skipped=1):
+        """Wait for these counts, and then for the pause after which keys count again."""
+        expect(widget).to_contain_text(f"{count} labelled, {skipped} skipped")
+        expect(widget.get_by_role("button", name="Skip")).to_be_enabled()
+        page.wait_for_timeout(400)
+        return list(study.labels.values())[7:]
+
+    settled(7)
+    entry.click()
+    page.keyboard.type("-1\n-")  # the next answer is begun at once, and finished when its row has come
+    settled(8)
+    page.keyboard.type("1\n")
+    assert settled(9) == [-1, -1]
+
+    page.keyboard.type("2\n" + "-3\n" * 15, delay=20)  # a burst that goes on after the next row has come
+    assert settled(10) == [-1, -1, 2]
+    expect(entry).to_have_value("-3")
+    page.keyboard.press("Enter")
+    assert settled(11) == [-1, -1, 2, -3]
+
+    rows = list(study.labels)
+    widget.get_by_role("button", name="Undo").dblclick()
+    assert settled(10) == [-1, -1, 2]
+    page.keyboard.type("u\n")
+    settled(9)
+    page.keyboard.type("20\n")
+    settled(10)
+    expect(widget).to_contain_text("It had -3")
+    keep(page, "undone")
+    page.keyboard.press("Enter")
+    assert settled(11) == [-1, -1, 20, -3] and list(study.labels) == rows
+
+    shown = study.pending[0]
+    widget.get_by_role("button", name="Skip").dblclick(delay=50)
+    settled(11, skipped=2)
+    assert study.skipped[1:].tolist() == [shown]
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    for cells, then in [("1\n250\n", ""), ("-4.5\r\n", "-4.5")]:
+        page.evaluate("text => navigator.clipboard.writeText(text)", cells)
+        page.keyboard.press("ControlOrMeta+v")
+        expect(widget).to_contain_text("one cell at a time")
+        expect(entry).to_have_value(then)
+    page.keyboard.press("Enter")
+    assert settled(12, skipped=2) == [-1, -1, 20, -3, -4.5]
 
 
 def test_the_saved_report_needs_nothing_else_and_runs_nothing(study, page, tmp_path):

@@ -5,72 +5,70 @@
 # %% auto #0
 __all__ = ['ask', 'tell', 'status', 'report', 'release', 'skip', 'extend']
 
-# %% ../../nbs/cli/labelling.ipynb #20cb4e82
+# %% ../../nbs/cli/labelling.ipynb #5216fa8b
 from collections import Counter
 from itertools import count as counting
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from rlf_nb.cli.common import (
     MovedData,
     Overwrite,
     StudyFile,
-    command_line,
+    check_output,
     given,
     is_study,
     many,
+    open_lazily,
     open_study,
-    reads_a_log,
     spare_study,
 )
-from ..study.sources import describe_source
-from ..study.store import Store
+from ..data.errors import listing
+from ..study.commands import command_line
 
 if TYPE_CHECKING:
     from rlf_nb.data.transitions import Transitions
+    from rlf_nb.study.study import Study
 
-# %% ../../nbs/cli/labelling.ipynb #9363db10
+# %% ../../nbs/cli/labelling.ipynb #66e6c13d
 def _setting(text: str, *names: str) -> Any:
     return Option(*names, help=text, rich_help_panel="Settings (the study remembers these)", show_default=False)
 
 
-_Targets = Annotated[list[str] | None, Argument(help="Queries, or sheets by the name that they were written under.")]
+_TARGETS = "Queries, or sheets by the name that they were written under."
+_WithoutRewards = Annotated[bool, _setting("Set the log's own rewards aside.", "--without-rewards")]
 
 
-def _totals(store: Store) -> str:
-    labels, pending, skipped = map(len, store.state())
-    return f"{many(labels, 'label')} in all, {pending:,} pending, {skipped:,} skipped"
+def _totals(study: "Study") -> str:
+    now = study.status()
+    return f"{many(len(now.answers), 'label')} in all, {len(now.pending):,} pending, {len(now.skipped):,} skipped"
 
 
 def _summary(data: "Transitions") -> str:
     "How the log was read, so that a misreading shows before anyone labels it."
-    from rlf_nb.data.errors import listing
-
-    choices = f" (one of {listing(data.layout.action_labels) if data.layout.action_labels else data.action_space})"
     lines = [
         f"Read {many(len(data), 'transition')} in {many(len(set(data.episode.tolist())), 'episode')}.",
         f"  observations: {listing(data.observation_names, 12)}",
-        f"  actions: {listing(data.action_names, 12)}{choices if data.discrete else ''}",
+        f"  actions: {listing(data.action_names, 12)}{f' (one of {listing(data.choices)})' if data.discrete else ''}",
         *([f"  ids: {listing(data.ids, 12)}"] if data.ids else []),
     ]
     return "\n".join(lines)
 
-# %% ../../nbs/cli/labelling.ipynb #98818566
+
 def _next_sheet(study: Path) -> Path:
-    history = Store(study).history() if is_study(study) else []
-    used = {source for _, _, event, _, _, source in history if event == "ask"}
+    used = set(open_lazily(study).history.source) if is_study(study) else set()
     names = (Path(f"{study.stem}-{number}.xlsx") for number in counting(1))
     return next(name for name in names if name.name not in used and not name.exists())
 
-
-@reads_a_log("Reading the log (the study remembers these)")
+# %% ../../nbs/cli/labelling.ipynb #8632a38e
 def ask(
+    context: Context,
     study: StudyFile,
     data: Annotated[str | None, Option(help="The log: a file or a Minari id. Needed the first time.")] = None,
-    count: Annotated[int, Option("--count", "-n", min=1, help="Rows to ask.")] = 20,
+    count: Annotated[int, Option("--count", "-n", min=1, max=100_000, help="Rows to ask.")] = 20,
     out: Annotated[
         Path | None, Option("--out", "-o", help="The sheet, .xlsx or .csv. Default: STUDY-1.xlsx, ...")
     ] = None,
@@ -80,29 +78,24 @@ def ask(
     seed: Annotated[int | None, _setting("Seed of the selection.")] = None,
     pessimism: Annotated[float | None, _setting("Standard deviations taken off each estimated reward.")] = None,
     lower_bound: Annotated[float | None, _setting("The least reward possible, if known.")] = None,
-    without_rewards: Annotated[bool, _setting("Set the log's own rewards aside.", "--without-rewards")] = False,
-    **reading: Any,
+    without_rewards: _WithoutRewards = False,
 ) -> None:
     """Write the rows to label next to a spreadsheet."""
-    from rlf_nb.data.files import check_writable
-    from rlf_nb.study.sheets import check_sheet
-    from rlf_nb.study.store import check_label_count
-
-    check_label_count(count)
-    spare_study(out := out or _next_sheet(study), study, data)
-    check_sheet(check_writable(out, overwrite))
-    from rlf_nb.study.study import Study
-
+    out = out or _next_sheet(study)
+    spare_study(out, study, data)
+    check_output(out, (".xlsx", ".csv", ".tsv"), overwrite)
     settings = given(strategy=strategy, seed=seed, pessimism=pessimism, lower_bound=lower_bound)
     new = not study.expanduser().exists()
-    opened = Study.open(study, data, reading, without_rewards or None, **settings)
+    from rlf_nb.study.study import Study
+
+    opened = Study.open(study, data, context.obj, without_rewards or None, **settings)
     if new:
         print(f"{_summary(opened.data)}\nStarted {study} with {many(len(opened.labels), 'label')} from the log.")
     rows = opened.write_sheet(out, None if again else count, overwrite=overwrite)
     print(f"Wrote {many(len(rows), 'row')} to {out}. Give each a reward, or write skip. Then run:")
     print(f"  {command_line('tell', study, out)}")
 
-# %% ../../nbs/cli/labelling.ipynb #dcba5162
+# %% ../../nbs/cli/labelling.ipynb #d2b3f475
 def tell(
     study: StudyFile,
     sheets: Annotated[list[Path], Argument(help="Filled sheets, .xlsx or .csv. Each goes in whole or not at all.")],
@@ -112,68 +105,62 @@ def tell(
     sheet: Annotated[str | None, Option(help="The worksheet, in a workbook with several.")] = None,
 ) -> None:
     """Import the rewards from filled sheets."""
-    from rlf_nb.study.sheets import read_sheet
-
     if not is_study(study) and is_study(sheets[-1]):
         raise ValueError(f"The study comes first: {command_line('tell', sheets[-1], study, *sheets[:-1])}")
-    store = Store(study)
+    opened = open_lazily(study)
     for path in sheets:
-        receipt = read_sheet(store, path, overwrite, decimal=decimal, encoding=encoding, sheet=sheet)
+        receipt = opened.read_sheet(path, overwrite, decimal=decimal, encoding=encoding, sheet=sheet)
         kinds = ("overwritten", "skipped", "already stored", "left empty")
         others = [f"{count:,} {kind}" for count, kind in zip(receipt[1:], kinds, strict=True) if count]
         print(f"{path}: {', '.join([many(receipt.new, 'new label'), *others])}.")
         if receipt[-1] and not any(receipt[:-1]):
             print("  It has no answers. Were they saved under another name?")
-    print(f"{study}: {_totals(store)}. To check them, and see if they are enough:\n  {command_line('report', study)}")
+    print(f"{study}: {_totals(opened)}.")
+    if (source := opened.status().source) and (isinstance(source, str) or source.exists()):
+        print(f"To check them, and see if they are enough:\n  {command_line('report', study)}")
 
-# %% ../../nbs/cli/labelling.ipynb #c94f76e1
+# %% ../../nbs/cli/labelling.ipynb #f3f7d85f
 def status(
     study: StudyFile,
     history: Annotated[Path | None, Option(help="Also write every event to this .csv or .xlsx file.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Show how many rows are labelled, and which sheets are still out."""
-    store = Store(study)
-    settings, state = store.settings, store.state()
-    source = describe_source(settings)
+    opened = open_lazily(study)
+    settings = opened.settings
+    now = opened.status()
+    source = next(iter(settings.get("source", {}).values()), "given in Python")
     strategy = settings["strategy"]["function"] if isinstance(settings["strategy"], dict) else settings["strategy"]
-    print(f"{study}: {_totals(store)}.")
+    print(f"{study}: {_totals(opened)}.")
     print(f"  data: {source}, {many(settings['rows'], 'transition')}\n  strategy: {strategy}, seed {settings['seed']}")
-    if rewards := state.labels.values():
-        spread = f"from {min(rewards):g} to {max(rewards):g}, mean {sum(rewards) / len(rewards):.4g}"
+    if rewards := now.answers.values():
+        spread = f"from {min(rewards):.15g} to {max(rewards):.15g}, mean {sum(rewards) / len(rewards):.4g}"
         print(f"  labels: {spread if min(rewards) < max(rewards) else f'all {min(rewards):g}: nothing learnt yet'}")
-    for holder, count in Counter(state.pending.values()).items():
+    if now.unplaced:
+        print(f"  kept but not used, since their steps are no longer transitions: {listing(now.unplaced, 12)}")
+    for holder, count in Counter(now.pending.values()).items():
         print(f"  pending in {holder if '.' in holder else f'Python ({holder})'}: {count:,}")
     if history:
+        from rlf_nb.data.spreadsheets import write_table
+
         spare_study(history, study)
-        _write_history(store, history, overwrite)
+        events = opened.history.rename(columns={"reward": "label"})  # so that it cannot pass for a sheet
+        write_table(events, history, overwrite)
+        print(f"Wrote {many(len(events), 'event')} to {history}.")
 
-
-def _write_history(store: Store, path: Path, overwrite: bool) -> None:
-    from rlf_nb.data.spreadsheets import write_table
-    from rlf_nb.study.sheets import history_table
-
-    table, queries = history_table(store), store.queries()
-    places = {row: (name, known.episode, known.step) for name, (row, known) in queries.items()}
-    for index, column in enumerate(("query", "episode", "step")):
-        table[column] = [places[row][index] for row in table["row"]]
-    write_table(table.rename(columns={"reward": "label"}), path, overwrite)  # so that it cannot pass for a sheet
-    print(f"Wrote {many(len(table), 'event')} to {path}.")
-
-# %% ../../nbs/cli/labelling.ipynb #bffdd521
+# %% ../../nbs/cli/labelling.ipynb #257f061b
 def report(
+    context: Context,
     study: StudyFile,
     out: Annotated[Path | None, Option("--out", "-o", help="Also write the full report to this .html file.")] = None,
     data: MovedData = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Say whether the labels are enough, and which look like typing errors."""
-    from rlf_nb.study.report import check_page
-
     if out:
         spare_study(out, study, data)
-        check_page(out, overwrite)
-    made = open_study(study, data).report()
+        check_output(out, (".html", ".htm"), overwrite)
+    made = open_study(context, study, data).report()
     print(fill(str(made), 100))
     for doubt in made.doubtful.to_dict("records"):
         names = list(doubt)[list(doubt).index("episode") :]
@@ -181,73 +168,48 @@ def report(
         hint = f" Check {doubt['check']}." if doubt["check"] else ""
         print(f"  {place} is {doubt['label']:.15g}, where the others suggest {doubt['expected']:.3g}.{hint}")
     if len(made.doubtful):
-        print(f"To change a label, correct its sheet and run: {command_line('tell', study, 'SHEET', '--overwrite')}")
+        print("To change a label, correct its sheet and tell it again with --overwrite.")
     if out:
         made.save(out, overwrite)
         print(f"Wrote {out}.")
 
-# %% ../../nbs/cli/labelling.ipynb #0d2cc3b3
-def _sheets_of_pending(store: Store) -> dict[int, set[str]]:
-    "For each pending row, all that have held it since it was last free or answered."
-    holders: dict[int, set[str]] = {}
-    for _, _, event, row, _, source in store.history():
-        if event in ("ask", "retract"):
-            holders.setdefault(row, set()).add(source)
-        else:
-            holders.pop(row, None)
-    return holders
-
-
-def _rows_named(store: Store, targets: list[str]) -> list[int]:
-    queries, pending, rows = store.queries(), _sheets_of_pending(store), []
-    for target in targets:
-        query = queries.get(target.strip().lower())
-        found = [query[0]] if query else [row for row, holders in pending.items() if Path(target).name in holders]
-        if not found:
-            sheets = ", ".join(sorted(set().union(*pending.values()))) or "none"
-            raise ValueError(f"{target} is neither a query of this study nor a sheet with pending rows ({sheets}).")
-        rows += found
-    return rows
-
-
+# %% ../../nbs/cli/labelling.ipynb #1cf57c8d
 def release(
     study: StudyFile,
-    targets: _Targets = None,
+    targets: Annotated[list[str] | None, Argument(help=_TARGETS)] = None,
     pending: Annotated[bool, Option("--pending", help="Release every pending row.")] = False,
     skipped: Annotated[bool, Option("--skipped", help="Release every skipped row.")] = False,
 ) -> None:
     """Let rows that are out with a labeller, or skipped, be asked again."""
-    store = Store(study)
+    opened = open_lazily(study)
     if not (targets or pending or skipped):
         raise ValueError("Name the queries or sheets to release, or pass --pending or --skipped.")
-    state = store.state()
-    rows = [
-        *_rows_named(store, targets or []),
-        *(state.pending if pending else ()),
-        *(state.skipped if skipped else ()),
-    ]
-    print(f"Released {many(store.release(rows, 'release'), 'row')}. {study}: {_totals(store)}.")
+    before = opened.status()
+    opened.release([*(targets or ()), *(before.pending if pending else ()), *(before.skipped if skipped else ())])
+    after = opened.status()
+    freed = {*before.pending, *before.skipped} - {*after.pending, *after.skipped, *after.answers}
+    print(f"Released {many(len(freed), 'row')}. {study}: {_totals(opened)}.")
 
 
 def skip(
     study: StudyFile,
-    targets: Annotated[list[str], Argument(help="Queries, or sheets by the name that they were written under.")],
+    targets: Annotated[list[str], Argument(help=_TARGETS)],
     overwrite: Annotated[bool, Option("--overwrite", help="Withdraw labels too; history keeps them.")] = False,
 ) -> None:
     """Set rows aside as unanswerable."""
-    store = Store(study)
-    rows = _rows_named(store, targets)
-    if not overwrite and (labelled := set(rows) & set(store.state().labels)):
-        raise ValueError(f"That would withdraw {many(len(labelled), 'label')}. Pass --overwrite if you mean to.")
-    receipt = store.record(dict.fromkeys(rows), "skip", overwrite)
-    print(f"Skipped {many(receipt.skipped, 'row')}. {study}: {_totals(store)}.")
+    opened = open_lazily(study)
+    before = set(opened.status().skipped)
+    opened.skip(targets, overwrite)
+    print(f"Skipped {many(len(set(opened.status().skipped) - before), 'row')}. {study}: {_totals(opened)}.")
 
-
+# %% ../../nbs/cli/labelling.ipynb #6a48e5ee
 def extend(
+    context: Context,
     study: StudyFile,
     data: Annotated[str | None, Option(help="The longer log, unless it has replaced the old one.")] = None,
+    without_rewards: _WithoutRewards = False,
 ) -> None:
     """Move a study to a longer log, keeping each label with its transition."""
-    before = Store(study).settings["rows"]
-    opened = open_study(study, data, extend=True)
-    print(f"The log went from {before:,} to {len(opened.data):,} transitions. {study}: {_totals(Store(study))}.")
+    before = open_lazily(study).settings["rows"]
+    opened = open_study(context, study, data, without_rewards=without_rewards or None, extend=True)
+    print(f"The log went from {before:,} to {len(opened.data):,} transitions. {study}: {_totals(opened)}.")

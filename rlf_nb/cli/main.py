@@ -5,32 +5,41 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/cli/main.ipynb #cc430589
-import inspect
+# %% ../../nbs/cli/main.ipynb #bf084c8f
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
-import rlf_nb
+from .. import __version__
+from . import complete, labelling, simulate, using
+from .common import ReadsALog
+from ..data.errors import DataError
 
-# %% ../../nbs/cli/main.ipynb #7ea1084b
+# %% ../../nbs/cli/main.ipynb #86f100e8
 _COMMANDS = {
-    "Try it": [f"simulate:{name}" for name in ("demo", "simulate", "sweep")],
-    "Label a log": [f"labelling:{name}" for name in ("ask", "tell", "status", "report", "release", "skip", "extend")],
-    "Use the labels": [f"using:{name}" for name in ("annotate", "train", "evaluate")],
-    "Fill in a matrix": ["complete:complete"],
+    "Try it": [simulate.demo, simulate.simulate, simulate.sweep, simulate.suite],
+    "Label a log": [
+        labelling.ask,
+        labelling.tell,
+        labelling.status,
+        labelling.report,
+        labelling.release,
+        labelling.skip,
+        labelling.extend,
+    ],
+    "Use the labels": [using.annotate, using.train, using.evaluate],
+    "Fill in a matrix": [complete.complete],
 }
+_READ_A_LOG = (simulate.simulate, labelling.ask, labelling.report, labelling.extend, *_COMMANDS["Use the labels"])
 
-# %% ../../nbs/cli/main.ipynb #0635c142
+# %% ../../nbs/cli/main.ipynb #cbbc4ab5
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"rlf {rlf_nb.__version__}")
+        print(f"rlf {__version__}")
         raise typer.Exit
 
 
@@ -52,13 +61,12 @@ def _application() -> typer.Typer:
     application.callback()(_options)
     for heading, commands in _COMMANDS.items():
         for command in commands:
-            module, name = command.split(":")
-            application.command(rich_help_panel=heading)(getattr(import_module(f"rlf_nb.cli.{module}"), name))
+            application.command(cls=ReadsALog if command in _READ_A_LOG else None, rich_help_panel=heading)(command)
     return application
 
-# %% ../../nbs/cli/main.ipynb #ac538f0e
+# %% ../../nbs/cli/main.ipynb #870b7c92
 def _one_line(text: object) -> str:
-    return " ".join(str(text).split())
+    return " ".join(line.strip() for line in str(text).splitlines())
 
 
 def _complaint(error: Any) -> tuple[str, int]:
@@ -70,25 +78,15 @@ def _complaint(error: Any) -> tuple[str, int]:
         return f"{error.format_message()} See `{command} --help`.", 2
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}.", 1
+    if isinstance(error, DataError) and ("=" in str(error) or "`" in str(error)) and "--" not in str(error):
+        return f"{error} (On the command line, some_name=['a', 'b'] is --some-name a,b.)", 1
     if isinstance(error, ValueError | OSError | ImportError | FloatingPointError):
         return str(error), 1
     if isinstance(error, MemoryError):
         return f"Out of memory. {error}", 1
     return f"{type(error).__name__}: {error} (set RLF_TRACEBACK=1 to see where)", 1
 
-
-def _flags(message: str, command: str) -> str:
-    "The command's own spelling of the Python arguments that a message names."
-    for module, name in (each.split(":") for commands in _COMMANDS.values() for each in commands):
-        if name == command:
-            known = inspect.signature(getattr(import_module(f"rlf_nb.cli.{module}"), name)).parameters
-            named = dict.fromkeys(one or other for one, other in re.findall(r"`(\w+)`|\b(\w+)=", message))
-            options = [word for word in named if word in known and known[word].default is not inspect.Parameter.empty]
-            if flags := [flag for word in options if (flag := f"--{word.replace('_', '-')}") not in message]:
-                return f" (On the command line: {', '.join(flags)}.)"
-    return ""
-
-
+# %% ../../nbs/cli/main.ipynb #07690a39
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `rlf` with these arguments, or the process's own, and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
@@ -100,5 +98,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if os.environ.get("RLF_TRACEBACK") == "1":
                 raise
             message, status = _complaint(error)
-            print(f"error: {_one_line(message)}{_flags(message, arguments[0])}", file=sys.stderr)
+            print(f"error: {_one_line(message)}", file=sys.stderr)
     return status if isinstance(status, int) else 0

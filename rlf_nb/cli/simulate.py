@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['demo', 'simulate', 'sweep', 'suite']
 
-# %% ../../nbs/cli/simulate.ipynb #3e0a90db
+# %% ../../nbs/cli/simulate.ipynb #3c8ad937
 import sys
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from .common import PICTURES, Overwrite, check_output, reads_a_log, save_picture, split_names
+from .common import PICTURES, Overwrite, check_output, save_picture, split_names
 
-# %% ../../nbs/cli/simulate.ipynb #9a0d2f1b
+# %% ../../nbs/cli/simulate.ipynb #50017969
 _Budget = Annotated[int, Option(min=1, help="Labels to spend.")]
 _Seed = Annotated[int, Option(min=0)]
 _Strategy = Annotated[str | None, Option(help="How to choose the labels.", show_default="optimistic")]
@@ -61,8 +61,8 @@ def demo(
     _dry_run(picture, overwrite, partial(draw_rooms, goal=goal), data, env, budget, seed, strategy, steps=steps)
 
 
-@reads_a_log("Reading the log")
 def simulate(
+    context: Context,
     data: Annotated[str, Argument(help="A log with its rewards: a file or a Minari id.")],
     budget: _Budget = 50,
     env: Annotated[str | None, Option(help="The Gymnasium environment to score in.", show_default="the log's")] = None,
@@ -72,13 +72,12 @@ def simulate(
     steps: _Steps = None,
     out: _Out = None,
     overwrite: Overwrite = False,
-    **reading: Any,
 ) -> None:
     """See what a budget would buy on your own log, answering from its stored rewards."""
     from rlf_nb.data.load import load
 
     picture = _picture_path(out, "rlf_simulate", overwrite)
-    log = load(data, **reading)
+    log = load(data, **context.obj)
     if not (env := env or log.env_id):
         raise ValueError(f"{data} does not name its environment. Give one, as in --env Pendulum-v1.")
     print(f"{Path(data).name}: {len(log):,} logged steps, scored on {env}. Training four policies...", flush=True)

@@ -5,28 +5,18 @@
 # %% auto #0
 __all__ = ['annotate', 'train', 'evaluate']
 
-# %% ../../nbs/cli/using.ipynb #c55db8d5
+# %% ../../nbs/cli/using.ipynb #9493a84f
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from rlf_nb.cli.common import (
-    MovedData,
-    Overwrite,
-    StudyFile,
-    given,
-    is_study,
-    many,
-    open_study,
-    reads_a_log,
-    spare_study,
-)
-from ..study.sources import load_alike
+from .common import MovedData, Overwrite, StudyFile, given, is_study, many, open_study, spare_study
 
-# %% ../../nbs/cli/using.ipynb #883e6678
+# %% ../../nbs/cli/using.ipynb #73904d1b
 def annotate(
+    context: Context,
     study: StudyFile,
     out: Annotated[Path, Option("--out", "-o", help=".parquet, .csv, .hdf5 (D4RL), or no suffix for a Minari folder.")],
     other: Annotated[str | None, Option(help="Score this log, read like the study's own, instead.")] = None,
@@ -38,15 +28,14 @@ def annotate(
 
     spare_study(out, study, data, other)
     check_destination(out, overwrite)
-    opened = open_study(study, data)
-    annotated = opened.annotate(load_alike(opened.settings, other) if other else None)
+    annotated = open_study(context, study, data).annotate(other)
     save(annotated, out, overwrite=overwrite)
     labels = int(annotated.labelled.sum())
     print(f"Wrote {out}: {many(labels, 'label')} and {many(len(annotated) - labels, 'estimated reward')}.")
 
-# %% ../../nbs/cli/using.ipynb #ef9ead2d
-@reads_a_log("Reading a dataset")
+# %% ../../nbs/cli/using.ipynb #0c4e93fc
 def train(
+    context: Context,
     source: Annotated[str, Argument(metavar="STUDY", help="A study, or a dataset in which every row has a reward.")],
     out: Annotated[Path, Option("--out", "-o", help="The policy's file.")] = Path("policy.safetensors"),
     steps: Annotated[int | None, Option(min=1, help="Gradient steps.")] = None,
@@ -56,7 +45,6 @@ def train(
     checkpoint: Annotated[Path | None, Option(help="Save progress here, and resume from it if it exists.")] = None,
     data: MovedData = None,
     overwrite: Overwrite = False,
-    **reading: Any,
 ) -> None:
     """Train a policy with implicit Q-learning, and save it."""
     from rlf_nb.data.files import check_writable
@@ -68,9 +56,7 @@ def train(
     if checkpoint and checkpoint.expanduser().resolve() == out.expanduser().resolve():
         raise ValueError("--checkpoint and --out must be different files.")
     from_study = is_study(source) or source.endswith(".rlf")
-    if from_study and reading:
-        raise ValueError("A study remembers how to read its log: leave out the options for reading a dataset.")
-    transitions = open_study(Path(source), data).annotate() if from_study else load(source, **reading)
+    transitions = open_study(context, Path(source), data).annotate() if from_study else load(source, **context.obj)
     from rlf_nb.offline.iql import train_iql
 
     options = given(steps=steps, preset=preset, checkpoint=checkpoint, discount=discount)
@@ -78,8 +64,9 @@ def train(
     labels = many(int(transitions.labelled.sum()), "label")
     print(f"Trained on {many(len(transitions), 'transition')} with {labels}, and wrote {out}.")
 
-# %% ../../nbs/cli/using.ipynb #1e268e34
+# %% ../../nbs/cli/using.ipynb #b39713b5
 def evaluate(
+    context: Context,
     policy: Annotated[Path, Argument(help="A file that `rlf train` wrote.")],
     study: Annotated[Path | None, Option(help="Estimate the return from this study's log and labels.")] = None,
     env: Annotated[str | None, Option(help="Run it in this Gymnasium id; your own is package.module:Name-v0.")] = None,
@@ -91,14 +78,15 @@ def evaluate(
     """Print a policy's return: estimated from a study, or measured in an environment."""
     if not (study or env):
         raise ValueError("Pass --study to judge the policy on a log, or --env to run it in an environment.")
-    if not study and (horizon or data):
-        raise ValueError("--horizon and --data go with --study. An environment ends its own episodes.")
+    if not study and (horizon or data or context.obj):
+        raise ValueError("--horizon and a log's options go with --study. An environment ends its own episodes.")
     from rlf_nb.evaluation import environment
     from rlf_nb.offline.policy import Policy
 
     loaded = Policy.load(policy)
     if study:
-        guess = (opened := open_study(study, data)).evaluate(loaded, seed, horizon=horizon)
+        opened = open_study(context, study, data)
+        guess = opened.evaluate(loaded, seed, horizon=horizon)
         interval = f"90% interval {guess.lower:.4g} to {guess.upper:.4g}"
         print(f"Estimated return {guess.value:.4g} over {many(guess.horizon, 'step')}, {interval}.")
         print(f"  uncertainty from the labels {guess.reward_deviation:.3g}, from the log {guess.log_deviation:.3g}")

@@ -23,7 +23,7 @@ def around(data: Transitions, row: int, reach: int = 40) -> Int64[np.ndarray, " 
     place = int(np.flatnonzero(rows == row)[0])
     return rows[max(place - reach, 0) : place + reach + 1]
 
-# %% ../../nbs/study/pictures.ipynb #1a298710
+# %% ../../nbs/study/pictures.ipynb #f9a189ac
 _OBSERVATIONS, _ACTIONS = 8, 4  # lanes at most
 
 
@@ -32,17 +32,36 @@ def shorten(name: str, most: int = 24) -> str:
     return (name if len(name) <= most else f"{name[: most - 1]}…").replace("$", r"\$")
 
 
+def _lines(data: Transitions, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    "Steps, observations and actions to draw, and the row's place. Lines break where a stretch ends."
+    rows = around(data, row)
+    actions = data.actions[rows].reshape(len(rows), -1)[:, :_ACTIONS]
+    segments = [
+        (data.step[rows, None], data.step[rows, None] + 1),
+        (data.observations[rows, :_OBSERVATIONS], data.next_observations[rows, :_OBSERVATIONS]),
+        (actions, actions),
+    ]
+    keep = np.ones((len(rows), 3), bool)
+    keep[:, 2] = ~data.take(rows).continues
+    keep[:, 1] = keep[:, 2]
+    steps, observations, actions = (np.stack([start, end, end * np.nan], axis=1)[keep] for start, end in segments)
+    return steps[:, 0], observations, actions, int(keep[: np.argmax(rows == row)].sum())
+
+
+def _centred(column: np.ndarray) -> np.ndarray:
+    "The values from -0.5 to 0.5. A missing one stays missing, and leaves a break in the line."
+    low, high = np.fmin.reduce(column.astype(float)), np.fmax.reduce(column.astype(float))
+    return (column - (high + low) / 2) / ((high - low) or 1)
+
+# %% ../../nbs/study/pictures.ipynb #74eaa4e9
 def draw_transition(data: Transitions, row: int) -> Figure:
     """The episode around a row, with the row's own step marked."""
-    rows = around(data, row)
-    steps, place = np.r_[data.step[rows], data.step[rows[-1]] + 1], int(np.flatnonzero(rows == row)[0])
-    observations = np.vstack([data.observations[rows], data.next_observations[rows[-1:]]])[:, :_OBSERVATIONS]
-    actions = data.actions[np.r_[rows, rows[-1]]].reshape(len(steps), -1)[:, :_ACTIONS]
+    steps, observations, actions, place = _lines(data, row)
     names = [*data.observation_names[:_OBSERVATIONS], *data.action_names[:_ACTIONS]]
     figure = Figure((6, 0.8 + 0.4 * len(names)), dpi=90, layout="constrained")
     axis = figure.subplots()
     for lane, column in enumerate([*observations.T, *actions.T]):
-        heights = 0.75 * (column - (column.max() + column.min()) / 2) / (np.ptp(column) or 1) - lane
+        heights = 0.75 * _centred(column) - lane
         is_action = lane >= observations.shape[1]
         axis.plot(steps, heights, color=ORANGE if is_action else BLUE, drawstyle="steps-post" if is_action else None)
         axis.plot(steps[place], heights[place], "o", color=RED, markersize=4)
@@ -62,7 +81,7 @@ def as_png(figure: Figure) -> bytes:
     figure.savefig(stream := BytesIO(), format="png", metadata={"Software": None})
     return stream.getvalue()
 
-# %% ../../nbs/study/pictures.ipynb #94ea11b2
+# %% ../../nbs/study/pictures.ipynb #f757c940
 def _explained(column: Float[np.ndarray, " row"], values: Float[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
     "The mean of the values in each tenth of the column."
     bins = np.searchsorted(np.quantile(column, np.linspace(0.1, 0.9, 9)), column)
@@ -73,7 +92,9 @@ def two_columns(table: Float[np.ndarray, "row column"], values: Float[np.ndarray
     """The positions of the two columns that best show the values; a lone column is given twice."""
     if table.shape[1] == 1:
         return [0, 0]
-    left, chosen = (values - values.mean()) * (np.ptp(values) > 1e-9 * np.abs(values).max()), []
+    table = np.nan_to_num(np.where(np.isnan(table), np.fmin.reduce(table), table))  # missing values join the lowest
+    left = (values - values.mean()) * (np.ptp(values) > 1e-9 * np.abs(values).max())
+    chosen = []
     for _ in range(2):
         shares = [np.var(_explained(column, left)) if np.ptp(column) else -1 for column in table.T]
         chosen.append(max((j for j in range(len(shares)) if j not in chosen), key=shares.__getitem__))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check_page', 'Report', 'make_report']
 
-# %% ../../nbs/study/report.ipynb #21efca87
+# %% ../../nbs/study/report.ipynb #4413a08d
 import os
 from base64 import b64encode
 from dataclasses import dataclass, field
@@ -23,37 +23,46 @@ from ..data.files import check_writable, writing
 from ..data.transitions import Transitions
 from ..rewards.model import Prediction
 from .checks import doubtful_labels, score_batches
+from .identity import named_columns
+from .ledger import row_questions
+from .model import Model, timeline
 from .pictures import as_png, shorten, two_columns
-from .rows import describe_rows
-from .stopping import Advice, Judge, advise, timeline
+from .rows import describe_rows, in_full
+from .stopping import Advice, advise
 from .store import Store
 
-# %% ../../nbs/study/report.ipynb #d18cf480
-def _coordinates(
-    data: Transitions, rows: np.ndarray
-) -> tuple[Float[np.ndarray, "row column"], list[np.ndarray | None]]:
-    "Observations and actions side by side, and the categories' names where a column has them."
-    part = data.take(rows)
-    table = np.c_[part.observations, part.actions].astype(float)
-    actions = [part.layout.name_actions(part.actions)] if data.discrete else [None] * part.actions.shape[1]
-    readable = zip(part.layout.readable(part.observations), part.layout.categories, strict=True)
-    return table, [*(column if count else None for column, count in readable), *actions]
+# %% ../../nbs/study/report.ipynb #3540988f
+def _coordinates(data: Transitions, rows: np.ndarray) -> tuple[Float[np.ndarray, "row column"], dict[int, list[str]]]:
+    "Observations and actions side by side, with each category as its place among the names that come second."
+    observations, actions, _ = named_columns(data.take(rows))
+    categorical = [*data.layout.categories, *[data.discrete] * len(actions)]
+    columns = [column for _, column in (*observations, *actions)]
+    words = {}
+    for index in np.flatnonzero(categorical).tolist():
+        columns[index], values = pd.factorize(columns[index], sort=True, use_na_sentinel=False)
+        words[index] = [in_full(value) or "missing" for value in values]
+    return np.column_stack(columns).astype(float), words
 
 
-def _maps(judge: Judge, prediction: Prediction, visits: np.ndarray, rows: np.ndarray, rewards: np.ndarray) -> Figure:
-    data, count = judge.learner.data, len(judge.rows)
-    (table, words), names = _coordinates(data, np.r_[judge.rows, rows]), [*data.observation_names, *data.action_names]
+def _along(axis: Any, column: np.ndarray, words: list[str] | None, seed: int) -> np.ndarray:
+    "Where to draw the values. Each category is spread out, so that its rows can be told apart."
+    if words is None:
+        return column
+    every = -(-len(words) // 8)
+    axis.set_ticks(range(len(words))[::every], [shorten(word, 10) for word in words[::every]])
+    return column + np.random.default_rng(seed).uniform(-0.3, 0.3, len(column))
+
+# %% ../../nbs/study/report.ipynb #a1762d8f
+def _maps(model: Model, prediction: Prediction, visits: np.ndarray, rows: np.ndarray, rewards: np.ndarray) -> Figure:
+    count = len(model.evaluator.rows)
+    table, words = _coordinates(model.data, np.r_[model.evaluator.rows, rows])
+    names = [*model.data.observation_names, *model.data.action_names]
     figure = Figure((9, 3.3), dpi=90, layout="constrained")
     left, right = figure.subplots(1, 2, sharex=True, sharey=True)
-    chosen, points = two_columns(table[:count], prediction.mean), []
-    for j, axis in zip(chosen, (left.xaxis, left.yaxis), strict=True):
-        points.append(table[:, j])
-        if (named := words[j]) is not None:  # spread each category out, so that its rows can be told apart
-            codes, first = np.unique(table[:, j], return_index=True)
-            points[-1] = table[:, j] + np.random.default_rng(j).uniform(-0.3, 0.3, len(table))
-            every = -(-len(codes) // 8)
-            axis.set_ticks(codes[::every], [shorten(str(word), 10) for word in named[first[::every]]])
-    (x, y), both = points, np.r_[prediction.mean, rewards]
+    across, up = two_columns(table[:count], prediction.mean)
+    x = _along(left.xaxis, table[:, across], words.get(across), seed=0)
+    y = _along(left.yaxis, table[:, up], words.get(up), seed=1)
+    both = np.r_[prediction.mean, rewards]
     shades: dict[str, Any] = dict(cmap="viridis", vmin=both.min(), vmax=both.max())
     left.scatter(x[:count], y[:count], 8, prediction.mean, alpha=0.5, linewidths=0, **shades)
     told = left.scatter(x[count:], y[count:], 45 if len(rows) < 300 else 10, rewards, edgecolors="white", **shades)
@@ -63,11 +72,11 @@ def _maps(judge: Judge, prediction: Prediction, visits: np.ndarray, rows: np.nda
     doubt = right.scatter(x[often], y[often], sizes[often], prediction.deviation[often], cmap="plasma", vmin=0, lw=0)
     figure.colorbar(told, label="reward")
     figure.colorbar(doubt, label="standard deviation")
-    left.set(title="Labels (large) on the estimate", xlabel=shorten(names[chosen[0]]), ylabel=shorten(names[chosen[1]]))
-    right.set(title="Where the policy spends 90% of its time", xlabel=shorten(names[chosen[0]]))
+    left.set(title="Labels (large) on the estimate", xlabel=shorten(names[across]), ylabel=shorten(names[up]))
+    right.set(title="Where the policy spends 90% of its time", xlabel=shorten(names[across]))
     return figure
 
-
+# %% ../../nbs/study/report.ipynb #20fdbf88
 def _errors(batches: pd.DataFrame) -> Figure:
     figure = Figure((4.2, 2.8), dpi=90, layout="constrained")
     axis = figure.subplots()
@@ -79,7 +88,7 @@ def _errors(batches: pd.DataFrame) -> Figure:
     figure.legend(frameon=False, loc="outside upper center", ncols=2)
     return figure
 
-# %% ../../nbs/study/report.ipynb #a2b900e5
+# %% ../../nbs/study/report.ipynb #8fcad094
 _BODY = """\
 <div class="rlf-report mathjax_ignore tex2jax_ignore" style="max-width:54em; line-height:1.45">
 <style>
@@ -96,8 +105,9 @@ _BODY = """\
 <div style="overflow-x:auto"><table><tr>{% for name in doubts[0] %}<th>{{ name }}</th>{% endfor %}</tr>
 {% for line in doubts %}<tr>{% for cell in line.values() %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}
 </table></div>
-<p>They are in use as they stand. To change one, correct its sheet and run <code>rlf tell --overwrite</code>, or call
-<code>study.tell(row, reward, overwrite=True)</code>.</p>
+<p>They are set aside: their rewards are estimated until a similar row bears them out.
+To change one, correct its sheet and tell it again with
+<code>--overwrite</code>, or call <code>study.tell(row, reward, overwrite=True)</code>.</p>
 {% endif %}
 {% if maps %}
 <h4>Where the labels fell, and what is still uncertain</h4>
@@ -117,6 +127,8 @@ goes, and by {{ '%.3g' % overall }} over the whole log. The labels themselves va
 </table></div>
 {% endif %}
 </div>"""
+
+# %% ../../nbs/study/report.ipynb #bae2699c
 _PAGE = """\
 <!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -137,14 +149,14 @@ def _render(template: str, **values: Any) -> str:
 def _embedded(figure: Figure) -> str:
     return b64encode(as_png(figure)).decode()
 
-# %% ../../nbs/study/report.ipynb #e6075b9a
+# %% ../../nbs/study/report.ipynb #e704c9f7
 def check_page(path: str | os.PathLike, overwrite: bool = False) -> Path:
     """The path, if a report may be written there."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"Cannot write a report to {path}: the name must end in .html.")
     return check_writable(path, overwrite)
 
-
+# %% ../../nbs/study/report.ipynb #bc9e760e
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """A study at one moment."""
@@ -174,37 +186,53 @@ def _verdict(advice: Advice, doubtful: pd.DataFrame) -> str:
         return f"Check {labels} first. If nothing is wrong, {'you can stop' if advice.stop else 'go on labelling'}."
     return "You can stop." if advice.stop else "Go on labelling."
 
-# %% ../../nbs/study/report.ipynb #b7a75b75
+# %% ../../nbs/study/report.ipynb #59dfa7c0
 def _placed(doubts: pd.DataFrame, store: Store, data: Transitions) -> pd.DataFrame:
     "The doubtful labels, with what finds them in a sheet and in the log."
     names = store.names()
     places = describe_rows(data, doubts.index, ("row", "query", *doubts.columns)).iloc[:, : 2 + len(data.ids)]
-    return pd.concat([doubts.assign(query=[names[row] for row in doubts.index]), places], axis=1)
+    return pd.concat([doubts.assign(query=[names[each] for each in row_questions(doubts.index)]), places], axis=1)
 
 
-def make_report(store: Store, judge: Judge) -> Report:
-    """The report on the store's labels as they now stand."""
-    learner, data, (rows, rewards, batches) = judge.learner, judge.learner.data, timeline(store)
-    advice, scores = advise(judge, rows, rewards), score_batches(learner, rows, rewards, batches)
-    doubts, state = _placed(doubtful_labels(learner, rows, rewards), store, data), store.state()
+def _counts(model: Model) -> str:
+    state = model.store.state()
+    labels = f"{len(state.answers):,} label{'s' * (len(state.answers) != 1)} on {len(model.data):,} transitions"
+    unplaced = f" Not used: {len(state.unplaced):,} more on steps that are no longer transitions." * bool(
+        state.unplaced
+    )
+    return f"{labels}, {len(state.pending):,} pending, {len(state.skipped):,} skipped.{unplaced}"
+
+
+def _lines(doubts: pd.DataFrame) -> list[dict[str, str]]:
+    cells = {name: list(map(in_full, column.to_numpy())) for name, column in doubts.reset_index().items()}
+    rounded = {name: list(map("{:.3g}".format, doubts[name])) for name in ("expected", "deviation")}
+    return pd.DataFrame(cells | rounded).to_dict("records")
+
+# %% ../../nbs/study/report.ipynb #f8ab1a93
+def make_report(model: Model) -> Report:
+    """The report on the study's labels as they now stand."""
+    rows, rewards, batches = timeline(model.store)
+    advice = advise(model.evaluator, rows, rewards)
+    scores = score_batches(model.learner, rows, rewards, batches)
+    doubts = _placed(doubtful_labels(model.learner, rows, rewards), model.store, model.data)
     page: dict[str, Any] = dict(maps="", spread=0, on_policy=np.nan)
     if len(rows):
-        model = learner.fit(rows, rewards)
-        prediction, visits = model.predict(data, judge.rows), judge.occupancy(model)
-        page["maps"] = _embedded(_maps(judge, prediction, visits, rows, rewards))
-        if np.ptp(rewards):
+        fitted = model.learner.fit(rows, rewards)
+        prediction = fitted.predict(model.data, model.evaluator.rows)
+        visits = model.evaluator.occupancy(fitted)
+        believed = ~np.isin(rows, doubts.index)
+        page["maps"] = _embedded(_maps(model, prediction, visits, rows[believed], rewards[believed]))
+        if np.ptp(rewards[believed]):
             deviation = prediction.deviation
-            page |= dict(spread=rewards.std(), on_policy=float(visits @ deviation), overall=deviation.mean())
-    rounded = {name: doubts[name].map("{:.3g}".format) for name in ("expected", "deviation")}
-    rounded["label"] = doubts["label"].map("{:.7g}".format)
+            page |= dict(spread=rewards[believed].std(), on_policy=float(visits @ deviation), overall=deviation.mean())
+    name = model.store.path.name if model.store.path else "Study"
     body = _render(
         _BODY,
-        name=(name := store.path.name if store.path else "Study"),
-        counts=f"{len(rows):,} label{'s' * (len(rows) != 1)} on {len(data):,} transitions, "
-        f"{len(state.pending):,} pending, {len(state.skipped):,} skipped.",
+        name=name,
+        counts=_counts(model),
         advice=advice,
         verdict=_verdict(advice, doubts),
-        doubts=doubts.assign(**rounded).reset_index().to_dict("records"),
+        doubts=_lines(doubts),
         checked=len(rows) >= 10,
         batches=scores.to_dict("records"),
         errors=_embedded(_errors(scores)) if len(scores) else "",

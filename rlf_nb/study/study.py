@@ -5,156 +5,95 @@
 # %% auto #0
 __all__ = ['Study']
 
-# %% ../../nbs/study/study.ipynb #5a691602
-import math
+# %% ../../nbs/study/study.ipynb #08c16b27
 import os
 import secrets
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from html import escape
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float64, Int64
+from jaxtyping import Int64
 
 from ..data.errors import check_number
-from ..data.files import check_writable
 from ..data.transitions import Transitions
-from ..evaluation.fqe import ReturnEstimate, estimate_return
-from ..rewards.model import RewardLearner, RewardModel
-from ..selection.selector import Selector
-from ..selection.strategies import DEFAULT_STRATEGY
 from . import sheets
-from .arguments import as_candidates, as_rewards, check_data, in_terms_of, storable
-from .checks import doubtful_labels
-from .holders import holding, is_abandoned, is_live
-from .rows import as_rows, describe_rows, find_again, identify
-from .sources import load_remembered
-from .stopping import Advice, Judge, advise, timeline
-from .store import LARGEST_REWARD, MAX_LABELS, Receipt, State, Store, check_label_count
+from .arguments import as_answers, as_candidates, as_rewards, check_data, storable
+from .ledger import Question, State, releasing, retracting, row_questions
+from .logs import attach
+from .oracle import run_oracle
+from .reservations import Chooser, Plan, reserve
+from .rows import as_rows, describe_rows
+from .sources import found_source, load_alike, remembered_source
+from .store import MAX_LABELS, Receipt, Store, check_label_count, record
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits for no model, plot or widget
+    from rlf_nb.evaluation.fqe import ReturnEstimate
+    from rlf_nb.rewards.model import RewardLearner, RewardModel
+    from rlf_nb.selection.selector import Selector
+    from rlf_nb.study.model import Model
     from rlf_nb.study.report import Report
+    from rlf_nb.study.stopping import Advice
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #6e8f99a2
-class Study:
-    """A dataset and the labels gathered for it."""
+# %% ../../nbs/study/study.ipynb #04d15370
+class _Parts:
+    "A store, and what is made from it on first use."
 
-    def __init__(
-        self,
-        data: Transitions,  # rewards that it already has count as labels; estimates do not
-        path: str | os.PathLike | None = None,  # None keeps the study in memory; an existing file is reopened
-        strategy: str | Callable | None = None,  # here and below, None means the stored setting, or else the default
-        seed: int | None = None,
-        *,
-        features: Callable | None = None,  # (observations, actions, next_observations) -> (n, d)
-        pessimism: float | None = None,  # standard deviations taken off each estimated reward
-        lower_bound: float | None = None,  # the least reward possible, if it is known
-        backbone: str | Callable | None = None,  # what plans inside the loop: "planner" or "iql"
-        extend: bool = False,  # whether `data` may be a longer log than the stored study has seen
-    ):
-        check_data(data)
-        given = dict(
-            strategy=strategy,
-            seed=seed,
-            features=features,
-            pessimism=pessimism,
-            lower_bound=lower_bound,
-            backbone=backbone,
-        )
-        settings = {name: storable(name, value) for name, value in given.items() if value is not None}
-        self._functions = {name: value for name, value in given.items() if callable(value)}
-        self._name = f"ask {secrets.token_hex(4)}"
-        dataset = {"fingerprint": data.fingerprint(), "rows": len(data)}
-        self._store = Store(path, {"strategy": DEFAULT_STRATEGY, "seed": 0} | dataset | settings)
-        if self._store.settings["fingerprint"] == dataset["fingerprint"]:
-            self._adopt(data)
-        elif extend:
-            self.extend(data)
-        else:
-            raise ValueError(
-                f"{path} belongs to another dataset, of {self.settings['rows']:,} rows; this one has {len(data):,} and "
-                "differs from it. If the log has grown or been reordered, pass extend=True (`rlf extend`). "
-                "To read its columns in another way, or to use another log, start a study at another path."
-            )
-        self._store.configure(**settings)
+    def __init__(self, store: Store, functions: Mapping[str, Callable]):
+        self._store = store
+        self._functions = functions
+        self._holder = f"ask {secrets.token_hex(4)}"
+        self._data: Transitions | None = None
 
-    @classmethod
-    def open(
-        cls,
-        path: str | os.PathLike,
-        source: str | os.PathLike | None = None,  # a data file or Minari id; by default, the one the study remembers
-        load_options: Mapping[str, Any] | None = None,  # for `rlf.load`, on top of the remembered ones
-        without_rewards: bool | None = None,  # whether to set the source's own rewards aside
-        **options: Any,
-    ) -> "Study":
-        """A study with the data that it remembers, by a path relative to its own; `source` can start a new one.
-
-        Other keywords go to `Study`.
-        """
-        path = Path(path).expanduser()
-        data, reading = load_remembered(path, source, load_options, without_rewards)
-        study = cls(data, path, **options)
-        study._store.configure(**reading)
-        return study
-
-    def _adopt(self, data: Transitions) -> None:
-        "Take `data` as the study's own, and store the labels in it that are news."
+    def _attach(self, data: Transitions, fingerprint: str, extend: bool = False) -> Transitions:
+        attach(self._store, data, fingerprint, extend)
+        vars(self).pop("_model", None)
         self._data = data.without_rewards()
-        self._store.identify = partial(identify, self._data)
-        self._learner = self._selector = self._fitted = self._judging = None
-        known, told = np.flatnonzero(data.labelled).tolist(), defaultdict(list)
-        for _, _, event, row, reward, _ in self._store.history() if known else ():
-            if event == "tell":
-                told[row].append(reward)
-        if news := [row for row in known if row not in told]:
-            self._record(news, data.rewards[news], "data")
-        for row in known:  # some formats hold rewards as float32
-            if row in told and not any(math.isclose(data.rewards[row], old, rel_tol=1e-6) for old in told[row]):
-                warnings.warn(
-                    f"The data's rewards differ from the study's labels, first in row {row}. The study's are kept; "
-                    "tell it with overwrite to change them.",
-                    stacklevel=3,
-                )
-                break
+        return self._data
 
-    def _setting(self, name: str) -> Any:
-        value = self._functions.get(name, self._store.settings.get(name))
-        if isinstance(value, dict):
-            raise ValueError(
-                f"This study's {name} is your own `{value['function']}`, which its file cannot hold. "
-                f"Open it in Python and pass {name}= again."
-            )
-        return value
+    @property
+    def data(self) -> Transitions:
+        """The transitions, without rewards."""
+        if self._data is not None:
+            return self._data
+        data = load_alike(self._store.settings, found_source(self._store.path or Path(), self._store.settings))
+        return self._attach(data, data.fingerprint())
 
-    def __repr__(self) -> str:
-        labels, pending, skipped = map(len, self._store.state())
-        place = self.path.name if self.path else "in memory"
-        return (
-            f"Study({place}: {labels:,} of {len(self.data):,} rows labelled, {pending:,} pending, {skipped:,} skipped)"
-        )
+    @cached_property
+    def _model(self) -> "Model":
+        from rlf_nb.study.model import Model
 
-    def _repr_html_(self) -> str:
-        try:
-            return self.report()._repr_html_()
-        except ValueError as error:  # such as a function that was not passed again
-            return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
+        return Model(self._store, self.data, self._functions)
+
+    def _state(self) -> State:
+        if self._store.settings.get("unmatched"):
+            _ = self.data  # its rows mean nothing until they are matched with the log
+        return self._store.state()
+
+    def _questions(self, rows: Any) -> list[Question]:
+        names = [rows] if isinstance(rows, str) else rows
+        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+            return sheets.questions_named(self._store, list(names))
+        return row_questions(as_rows(rows, len(self.data)))
+
+# %% ../../nbs/study/study.ipynb #0590c976
+def _rows(questions: Any) -> Int64[np.ndarray, " k"]:
+    return np.array([question.rows[0] for question in questions], np.int64)
+
+
+class _Stored(_Parts):
+    "What the study's file says."
 
     @property
     def path(self) -> Path | None:
         """The study's file, if it has one."""
         return self._store.path
-
-    @property
-    def data(self) -> Transitions:
-        """The transitions, without rewards."""
-        return self._data
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -164,144 +103,48 @@ class Study:
     @property
     def labels(self) -> Mapping[int, float]:
         """Row to reward, in the order told."""
-        return self._store.state().labels
+        return self._state().labels
 
     @property
     def pending(self) -> Int64[np.ndarray, " k"]:
         """Rows that were asked and are not yet answered, oldest first."""
-        return np.fromiter(self._store.state().pending, np.int64)
+        return _rows(self._state().pending)
 
     @property
     def skipped(self) -> Int64[np.ndarray, " k"]:
         """Rows that were set aside as unanswerable."""
-        return np.array(self._store.state().skipped, np.int64)
+        return _rows(self._state().skipped)
 
     @property
     def history(self) -> pd.DataFrame:
         """Every ask, tell, skip, release and retract, oldest first; the events of one call share a `batch`."""
         return sheets.history_table(self._store)
 
+# %% ../../nbs/study/study.ipynb #30914668
+class _Fitted(_Stored):
+    "What is made of it."
+
     @property
-    def learner(self) -> RewardLearner:
+    def learner(self) -> "RewardLearner":
         """What fits reward models to this data; set up on first use."""
-        if self._learner is None:
-            options = {name: self._setting(name) for name in ("features", "pessimism", "lower_bound")}
-            self._learner = RewardLearner(self.data, **{k: v for k, v in options.items() if v is not None})
-        return self._learner
+        return self._model.learner
 
     @property
-    def selector(self) -> Selector:
+    def selector(self) -> "Selector":
         """What chooses the rows; set up on first use."""
-        if self._selector is None:
-            options = {name: self._setting(name) for name in ("strategy", "seed", "backbone")}
-            self._selector = Selector(self.learner, **options)
-        return self._selector
+        return self._model.selector
 
     @property
-    def reward_model(self) -> RewardModel:
+    def reward_model(self) -> "RewardModel":
         """The model fitted to the labels so far."""
-        return self._fit(self.labels)
+        return self._model.fit(self._state())
 
-    def _fit(self, labels: Mapping[int, float]) -> RewardModel:
-        if self._fitted is None or self._fitted[0] != list(labels.items()):
-            self._fitted = list(labels.items()), self.learner.fit(*_columns(labels))
-        return self._fitted[1]
+    def _chooser(self, among: Any) -> Chooser:
+        from rlf_nb.study.model import choose_rows
 
-    def describe(self, rows: Any) -> pd.DataFrame:
-        """The rows as a labeller needs them: episode, step, ids and named columns."""
-        return describe_rows(self.data, rows)
+        return partial(choose_rows, self._model, as_candidates(among, len(self.data)))
 
-    def ask(
-        self,
-        count: int = 1,
-        among: Any = None,  # the rows to choose from, as row numbers or a mask
-    ) -> Int64[np.ndarray, " count"]:
-        """The rows to label next, now reserved; fewer, with a warning, if no more are free."""
-        return self._ask(count, among, self._name)
-
-    def _ask(self, count: int, among: Any, holder: str) -> Int64[np.ndarray, " count"]:
-        check_number("count", count, 0)
-        among = as_candidates(among, len(self.data))
-        while count:
-            state = self._store.state()
-            check_label_count(len(state.labels) + count)
-            free = _free(state, among, len(self.data))
-            if not (size := min(count, int(free.sum()))):
-                raise ValueError("No row is left to ask: each is labelled, pending or skipped. Release some first.")
-            pending, skipped = np.fromiter(state.pending, np.int64), np.array(state.skipped, np.int64)
-            chosen = self.selector.choose(size, *_columns(state.labels), pending=pending, excluded=skipped, among=among)
-            rows = as_rows(chosen, len(self.data))
-            if len(rows) != size or len(set(rows)) != size or not free[rows].all():
-                raise ValueError(f"The strategy must choose {size} different free rows, but it chose {rows}.")
-            if self._store.reserve(rows.tolist(), holder):
-                if size < count:
-                    warnings.warn(f"Only {size:,} rows were left to ask, not {count:,}.", stacklevel=3)
-                return rows
-        return np.empty(0, np.int64)
-
-    def tell(
-        self,
-        rows: Any,  # need not have been asked
-        rewards: Any,
-        overwrite: bool = False,  # whether a different label may replace a stored one, which stays in the history
-    ) -> None:
-        """Store the labels, all or none; they are on disk when this returns."""
-        rows = as_rows(rows, len(self.data))
-        self._record(rows.tolist(), as_rewards(rewards, rows), "tell", overwrite)
-
-    def _record(self, rows: list[int], rewards: np.ndarray, source: str, overwrite: bool = False) -> None:
-        answers = {}
-        for row, reward in zip(rows, rewards.tolist(), strict=True):
-            if math.isnan(reward):
-                raise ValueError(f"Row {row}'s reward is NaN, which means not observed. Leave it out, or skip() it.")
-            if abs(reward) > LARGEST_REWARD:
-                raise ValueError(f"Row {row}'s reward is {reward}; it must be within ±{LARGEST_REWARD:g}.")
-            if answers.setdefault(row, reward) != reward:
-                raise ValueError(f"Row {row} is given twice, as {answers[row]} and {reward}. Keep one.")
-        self._store.record(answers, source, overwrite)
-
-    def skip(self, rows: Any) -> None:
-        """Set rows aside as unanswerable: they are not asked again, and their rewards are estimated."""
-        self._store.record(dict.fromkeys(as_rows(rows, len(self.data)).tolist()), "skip")
-
-    def release(self, rows: Any = None) -> None:
-        """Let pending or skipped rows be asked again; by default, all the pending ones."""
-        self._store.release(None if rows is None else as_rows(rows, len(self.data)).tolist(), "release")
-
-    def retract(self, rows: Any) -> None:
-        """Undo labels or skips, which stay in the history; the rows are pending again."""
-        self._store.retract(as_rows(rows, len(self.data)).tolist(), self._name)
-
-    def run(
-        self,
-        oracle: Callable[[Int64[np.ndarray, " k"]], Any],  # rows -> their rewards
-        budget: int,  # labels in all, including those that the study already has
-        batch: int | None = None,  # rows per call of the oracle; by default 5, or a tenth of the labels if that is more
-        among: Any = None,
-        until_enough: bool = False,  # whether to end before the budget, as soon as `advice` says to stop
-    ) -> None:
-        """Ask and tell up to the budget, beginning with rows left pending by this object or by a run that stopped."""
-        check_number("budget", budget, 0)
-        serve = self._server(budget, batch, among)
-        with holding(self.path) as holder:
-            while not (until_enough and self.advice().stop) and len(rows := serve(holder)):
-                self._consult(oracle, rows, holder)
-
-    def widget(
-        self,
-        budget: int | None = None,  # labels in all; by default it goes on for as long as you do
-        draw: Callable[[Transitions, int], Any] | None = None,  # (data, row) -> a figure, image, text, widget...
-        batch: int | None = None,  # rows chosen at a time, as for `run`
-        among: Any = None,
-    ) -> "Labeller":
-        """A JupyterLab widget that shows rows and takes their rewards from the keyboard."""
-        from rlf_nb.study.widget import Labeller
-
-        return Labeller(self.data, self._store, self._server(budget, batch, among), budget, draw)
-
-    def _server(self, budget: int | None, batch: int | None, among: Any) -> Callable[[str], Int64[np.ndarray, " k"]]:
-        "A function that reserves a run's next batch, which is empty once the budget is met."
-        budget = min(len(self.data), MAX_LABELS) if budget is None else budget
+    def _plan(self, budget: int, batch: int | None, among: Any) -> Plan:
         check_number("budget", budget, 0)
         check_number("batch", 1 if batch is None else batch, 1)
         check_label_count(budget)
@@ -309,170 +152,427 @@ class Study:
             raise ValueError(f"The budget is {budget:,} labels, but the data has only {len(self.data):,} rows.")
         among = as_candidates(among, len(self.data))
 
-        def serve(holder: str) -> Int64[np.ndarray, " k"]:
-            while len((state := self._store.state()).labels) < budget:
-                size = min(budget - len(state.labels), batch or max(5, len(state.labels) // 10))
-                ours = {by for by in set(state.pending.values()) if by == self._name or is_abandoned(self.path, by)}
-                left = [row for row, by in state.pending.items() if by in ours and (among is None or row in among)]
-                if not left:
-                    return self._ask(size, among, holder)
-                if self._store.reserve(left[:size], holder, taking_from=ours):
-                    return np.array(left[:size])
-            return np.empty(0, np.int64)
+        def suits(question: Question) -> bool:
+            return question.kind == "row" and (among is None or question.rows[0] in among)
 
-        return serve
+        return Plan(self._chooser(among), suits, budget, batch, self._holder)
 
-    def _consult(self, oracle: Callable, rows: Int64[np.ndarray, " k"], holder: str) -> None:
-        answer = oracle(rows.copy())
-        try:
-            rewards = as_rewards(answer, rows)
-            usable = np.abs(rewards) <= LARGEST_REWARD
-            self._record(rows[usable].tolist(), rewards[usable], holder)
-        except (ValueError, OSError) as error:  # they may have been costly
-            error.add_note(f"For rows {rows.tolist()} the oracle answered {answer!r}")
-            raise
-        if (unanswered := ~usable & ~np.isin(rows, self.skipped)).any():
-            raise ValueError(
-                f"The oracle answered {rewards[unanswered][0]} for rows {rows[unanswered].tolist()}, which stay "
-                "pending; its other answers are stored. If they cannot be labelled, skip() them, and run again."
-            )
+# %% ../../nbs/study/study.ipynb #286d9c81
+def _start(
+    self: "Study",
+    data: Transitions,
+    path: str | os.PathLike | None = None,
+    strategy: str | Callable | None = None,
+    seed: int | None = None,
+    *,
+    features: Callable | None = None,
+    pessimism: float | None = None,
+    lower_bound: float | None = None,
+    backbone: str | Callable | None = None,
+    extend: bool = False,
+) -> None:
+    from rlf_nb.selection.strategies import DEFAULT_STRATEGY
 
-    def write_sheet(
-        self,
-        path: str | os.PathLike,  # .csv or .xlsx
-        count: int | None = 20,  # None asks nothing new, and writes the pending rows again
-        among: Any = None,
-        overwrite: bool = False,
-    ) -> Int64[np.ndarray, " count"]:
-        """Ask for rows and write them to a sheet, with an empty column for their rewards."""
-        path = sheets.check_sheet(check_writable(path, overwrite))
-        check_number("count", 1 if count is None else count, 1)
-        rows = self.pending if count is None else self._ask(count, among, path.name)
-        if not len(rows):
-            raise ValueError("No rows are pending, so there is nothing to write again.")
-        try:
-            sheets.write_sheet(self._store, self.data, rows, path, overwrite)
-        except BaseException:
-            if count is not None:  # nobody has seen them
-                self.release(rows)
-            raise
-        if count is None:
-            self._hand_over(set(rows.tolist()), path.name)
-        return rows
+    check_data(data)
+    selection = {"strategy": strategy, "seed": seed, "backbone": backbone}
+    given = selection | {"features": features, "pessimism": pessimism, "lower_bound": lower_bound}
+    settings = {name: storable(name, value) for name, value in given.items() if value is not None}
+    fingerprint = data.fingerprint()
+    defaults = {"strategy": DEFAULT_STRATEGY, "seed": 0, "fingerprint": fingerprint, "rows": len(data)}
+    functions: dict[str, Any] = {name: value for name, value in given.items() if callable(value)}
+    _Parts.__init__(self, Store(path, defaults | settings), functions)
+    self._attach(data, fingerprint, extend)
+    self._store.configure(**settings)
 
-    def _hand_over(self, rows: set[int], holder: str) -> None:
-        "Move those of the rows that are still pending to this holder, unless a run is working on them."
-        while True:
-            pending = self._store.state().pending
-            idle = {by for by in set(pending.values()) if not is_live(self.path, by)}
-            if self._store.reserve([row for row, by in pending.items() if row in rows and by in idle], holder, idle):
-                return
+# %% ../../nbs/study/study.ipynb #32ab39f1
+def _open(
+    cls: type["Study"],
+    path: str | os.PathLike,
+    source: str | os.PathLike | None = None,
+    load_options: Mapping[str, Any] | None = None,
+    without_rewards: bool | None = None,
+    *,
+    lazy: bool = False,
+    **options: Any,
+) -> "Study":
+    """Open a study with the log that it remembers, or start one from `source`.
 
-    def read_sheet(
-        self,
-        path: str | os.PathLike,
-        overwrite: bool = False,  # whether a different answer may replace a stored label
-        **options: Any,
-    ) -> Receipt:
-        """Store the answers in a filled sheet, all or none, and count them.
+    Args:
+        path: The study's file. It remembers its log by a path from its own folder, so the two can move together.
+        source: A data file or Minari id: the log of a new study, or the new place of an old one's.
+        load_options: Keywords for `rlf.load`, on top of the remembered ones.
+        without_rewards: Whether to set the source's own rewards aside. By default, as remembered.
+        lazy: Read the log only when it is first needed. `status`, `history`, `read_sheet`, and `skip` and `release`
+            by name never need it. It takes no other option.
+        options: As for `Study`.
 
-        Give `decimal`, `encoding` or `sheet` where the file does not show it.
-        """
-        return sheets.read_sheet(self._store, path, overwrite, **options)
+    Example:
+        >>> study = rlf.Study.open("ward.rlf", "ward.csv", {"episode": "patient"})
+        >>> study = rlf.Study.open("ward.rlf")  # from then on
+    """
+    if lazy:
+        if source or load_options or options or without_rewards is not None:
+            raise ValueError("A study that is opened lazily takes no other option.")
+        study = cls.__new__(cls)
+        _Parts.__init__(study, Store(path), {})
+        return study
+    path = Path(path).expanduser()
+    stored = Store(path).settings if path.exists() else {}
+    source = found_source(path, stored) if source is None else source
+    return cls(load_alike(stored, source, load_options, without_rewards), path, **options)
 
-    def _judge(self) -> Judge:
-        self._judging = self._judging or Judge(self.learner)
-        return self._judging
+# %% ../../nbs/study/study.ipynb #8bbb9adf
+def extend(self: "Study", data: Transitions) -> None:
+    """Move to a longer log, in any order. Row numbers may change; each label stays with its own transition.
 
-    def advice(self) -> Advice:
-        """Whether the labels are enough, and why."""
-        return advise(self._judge(), *timeline(self._store)[:2])
+    Args:
+        data: A log that holds every row that the study has touched, read with the same options.
 
-    def report(self) -> "Report":
-        """The advice, with pictures and checks of the labels; it shows itself in a notebook, and can `save` a page."""
-        from rlf_nb.study.report import make_report  # asking should not wait for Matplotlib
-
-        return make_report(self._store, self._judge())
-
-    def _trusted(self, check: bool) -> Mapping[int, float]:
-        "The labels, with a warning for each reason not to rely on them."
-        if not (labels := self.labels):
-            raise ValueError("The study has no labels yet: ask for some and tell it their rewards first.")
-        doubts = _range_doubts(labels, self.learner.lower_bound)
-        if check and (rows := doubtful_labels(self.learner, *timeline(self._store)[:2]).index.tolist()):
-            doubts.append(_mistyped(rows))
-        for doubt in doubts:
-            warnings.warn(doubt, stacklevel=3)
-        return labels
-
-    def annotate(
-        self,
-        other: Transitions | None = None,
-        *,
-        check: bool = True,  # whether to warn of labels that look mistyped, which takes a few more fits
-    ) -> Transitions:
-        """The study's transitions, or others, with labels kept as they are and a cautious estimate everywhere else."""
-        if other is not None and not isinstance(other, Transitions):
-            raise TypeError(f"annotate takes Transitions, not a {type(other).__name__}: pass it through `rlf.load`.")
-        rows, rewards = _columns(labels := self._trusted(check))
-        if other is not None:
-            return self._fit(labels).annotate(in_terms_of(self.data, other))
-        known = np.full(len(self.data), np.nan)
-        known[rows] = rewards
-        return self._fit(labels).annotate(self.data.with_rewards(known))
-
-    def evaluate(
-        self,
-        policy: Callable[[Any], Any],
-        seed: int = 0,
-        *,
-        check: bool = True,  # as for `annotate`
-        **options: Any,
-    ) -> ReturnEstimate:
-        """The policy's return as the log and the labels suggest it, with an interval; no simulator is needed.
-
-        `horizon`, `discount`, `starts` and `coverage` go to `estimate_return`.
-        """
-        draws = partial(self._fit(self._trusted(check)).sample, self.data, 200, seed)
-        return estimate_return(policy, self.data, draws, seed=seed, **options)
-
-    def extend(self, data: Transitions) -> None:
-        """Move to a longer log, in any order. Row numbers may change; each label stays with its own transition."""
-        check_data(data)
-        places = find_again(data, {name: known for name, (_, known) in self._store.queries().items()})
-        self._store.move(places, fingerprint=data.fingerprint(), rows=len(data))
-        self._adopt(data)
-
-# %% ../../nbs/study/study.ipynb #397692e1
-def _columns(labels: Mapping[int, float]) -> tuple[Int64[np.ndarray, " k"], Float64[np.ndarray, " k"]]:
-    return np.fromiter(labels, np.int64), np.fromiter(labels.values(), np.float64)
+    Example:
+        >>> study.extend(rlf.load("ward-march.csv", episode="patient"))
+    """
+    check_data(data)
+    self._attach(data, data.fingerprint(), extend=True)
 
 
-def _range_doubts(labels: Mapping[int, float], lower_bound: float | None) -> list[str]:
-    (row, lowest), doubts = min(labels.items(), key=lambda label: label[1]), []
-    if lowest == max(labels.values()):
-        doubts.append(
-            f"Every label so far is {lowest:g}, so the study has learnt nothing yet about which transitions "
-            "are better. Label more rows before relying on these rewards."
-        )
-    if lower_bound is not None and lowest < lower_bound:
-        doubts.append(
-            f"Row {row}'s label, {lowest:g}, is below lower_bound, {lower_bound:g}, so estimates may be as low as "
-            "that label. Unless this is noise, correct the label or the bound."
-        )
-    return doubts
+def describe(self: "Study", rows: Any) -> pd.DataFrame:
+    """Show rows as a labeller needs them.
+
+    Args:
+        rows: One row number or several.
+
+    Returns:
+        A table by row: episode, step, ids, observation, action and next observation, in the log's own values.
+
+    Example:
+        >>> study.describe(study.ask(5))
+    """
+    return describe_rows(self.data, rows)
+
+# %% ../../nbs/study/study.ipynb #f7da8bbc
+def _asked(questions: list[Question], count: int | None) -> Int64[np.ndarray, " k"]:
+    if count and len(questions) < count:
+        warnings.warn(f"Only {len(questions):,} rows were left to ask, not {count:,}.", stacklevel=3)
+    return _rows(questions)
 
 
-def _mistyped(rows: list[int]) -> str:
-    plural = "s" * (len(rows) > 1)
-    return (
-        f"Using {len(rows)} label{plural} that may be mistyped (row{plural} {', '.join(map(str, rows))}). "
-        "See the study's report() (`rlf report`)."
-    )
+def ask(self: "Study", count: int = 1, among: Any = None) -> Int64[np.ndarray, " count"]:
+    """Choose the rows that are most worth a label, and reserve them.
+
+    Args:
+        count: How many. Fewer come back, with a warning, if no more are free.
+        among: The rows to choose from, as row numbers or a mask.
+
+    Returns:
+        Row numbers, the most useful first. They stay pending until they are told, skipped or released.
+
+    Example:
+        >>> rows = study.ask(10, among=study.data.episode < 50)
+    """
+    check_number("count", count, 0)
+    choose = self._chooser(among)
+    return _asked(reserve(self._store, choose, count, self._holder) if count else [], count)
+
+# %% ../../nbs/study/study.ipynb #e1b508ee
+def tell(self: "Study", rows: Any, rewards: Any, overwrite: bool = False) -> None:
+    """Store labels, all or none. They are on disk when this returns.
+
+    Args:
+        rows: One row number or several. They need not have been asked.
+        rewards: A finite number for each.
+        overwrite: Whether a different label may replace a stored one, which stays in the history.
+
+    Example:
+        >>> study.tell([17, 204], [0.5, -1.0])
+    """
+    rows = as_rows(rows, len(self.data))
+    record(self._store, as_answers(rows, as_rewards(rewards, rows)), "tell", overwrite)
 
 
-def _free(state: State, among: Int64[np.ndarray, " k"] | None, count: int) -> np.ndarray:
-    free = np.zeros(count, bool)
-    free[slice(None) if among is None else among] = True
-    free[[*state.labels, *state.pending, *state.skipped]] = False
-    return free
+def skip(self: "Study", rows: Any, overwrite: bool = False) -> None:
+    """Set rows aside as unanswerable: they are not asked again, and their rewards are estimated.
+
+    Args:
+        rows: Row numbers; or names, each of a query or of a sheet with pending rows.
+        overwrite: Whether to withdraw the label of a row that has one.
+
+    Example:
+        >>> study.skip(17)
+    """
+    record(self._store, dict.fromkeys(self._questions(rows)), "skip", overwrite)
+
+# %% ../../nbs/study/study.ipynb #05d02ab3
+def release(self: "Study", rows: Any = None) -> None:
+    """Let pending or skipped rows be asked again.
+
+    Args:
+        rows: Row numbers; or names, each of a query or of a sheet with pending rows. By default, all that are pending.
+
+    Example:
+        >>> study.release("week1.xlsx")  # it will not come back
+    """
+    named = None if rows is None else self._questions(rows)
+    self._store.apply("release", lambda ledger: releasing(ledger, ledger.state().pending if named is None else named))
+
+
+def retract(self: "Study", rows: Any) -> None:
+    """Undo labels or skips, which stay in the history. The rows are pending again.
+
+    Args:
+        rows: Row numbers, or names of queries.
+
+    Example:
+        >>> study.retract(17)
+    """
+    self._store.apply(self._holder, retracting, self._questions(rows))
+
+# %% ../../nbs/study/study.ipynb #b9d21878
+def run(
+    self: "Study",
+    oracle: Callable[[Int64[np.ndarray, " k"]], Any],
+    budget: int,
+    batch: int | None = None,
+    among: Any = None,
+    until_enough: bool = False,
+) -> None:
+    """Ask and tell up to a budget, beginning with rows left pending by this object or by a run that stopped.
+
+    Args:
+        oracle: A function from row numbers to their rewards.
+        budget: Labels in all, counting those that the study has and those that other runs are waiting for.
+        batch: Rows per call of the oracle. By default 5, or a tenth of the labels if that is more.
+        among: As for `ask`.
+        until_enough: Whether to end before the budget, as soon as `advice` says to stop.
+
+    Example:
+        >>> study.run(lambda rows: measure(study.describe(rows)), budget=60)
+    """
+    run_oracle(self._store, self._plan(budget, batch, among), oracle, lambda: until_enough and self.advice().stop)
+
+# %% ../../nbs/study/study.ipynb #5780de55
+def widget(
+    self: "Study",
+    budget: int | None = None,
+    draw: Callable[[Transitions, int], Any] | None = None,
+    batch: int | None = None,
+    among: Any = None,
+) -> "Labeller":
+    """Label in JupyterLab, from the keyboard.
+
+    Args:
+        budget: As for `run`. By default it goes on for as long as you do.
+        draw: A function from the data and a row to a figure, image, text or widget. By default the episode is plotted.
+        batch: Rows chosen at a time, as for `run`.
+        among: As for `ask`.
+
+    Returns:
+        The widget, which shows itself at the end of a cell. Closing it releases the rows that it still holds.
+
+    Example:
+        >>> study.widget(budget=30)
+    """
+    from rlf_nb.study.widget import Labeller
+
+    plan = self._plan(min(len(self.data), MAX_LABELS) if budget is None else budget, batch, among)
+    return Labeller(self.data, self._store, plan, draw, shows_budget=budget is not None)
+
+# %% ../../nbs/study/study.ipynb #e433a5e3
+def write_sheet(
+    self: "Study", path: str | os.PathLike, count: int | None = 20, among: Any = None, overwrite: bool = False
+) -> Int64[np.ndarray, " count"]:
+    """Ask for rows and write them to a sheet, with an empty column for their rewards.
+
+    Args:
+        path: A .xlsx, .csv or .tsv file.
+        count: How many rows. None asks nothing new, and writes the pending rows again.
+        among: As for `ask`.
+        overwrite: Whether to replace the file if it exists.
+
+    Returns:
+        The sheet's row numbers.
+
+    Example:
+        >>> study.write_sheet("week1.xlsx", 20)
+    """
+    path = sheets.check_sheet(path, overwrite)
+    if count is None:
+        return _rows(sheets.send_again(self._store, self.data, path, overwrite))
+    check_number("count", count, 1)
+    return _asked(sheets.send_new(self._store, self.data, self._chooser(among), count, path, overwrite), count)
+
+# %% ../../nbs/study/study.ipynb #e067a0ce
+def read_sheet(self: "Study", path: str | os.PathLike, overwrite: bool = False, **options: Any) -> Receipt:
+    """Store the answers in a filled sheet, all or none. Reading it twice does no harm.
+
+    Args:
+        path: The sheet, however it was sorted or saved. It needs its `query` and `reward` columns.
+        overwrite: Whether a different answer may replace a stored label.
+        options: `decimal`, `encoding` or `sheet`, where the file does not show it.
+
+    Returns:
+        How many answers were `new`, `overwritten`, `skipped` and `unchanged`, and how many lines `blank`.
+
+    Example:
+        >>> study.read_sheet("week1.xlsx").new
+    """
+    return sheets.read_sheet(self._store, path, overwrite, **options)
+
+# %% ../../nbs/study/study.ipynb #940cf0a4
+class Status(NamedTuple):
+    """Where a study stands, with each query under the name that its sheet gives it."""
+
+    answers: dict[str, float]
+    pending: dict[str, str]  # with the sheet, run or `Study` that holds each
+    skipped: list[str]
+    unplaced: dict[str, float]  # answers about steps that are no longer transitions of the log
+    source: Path | str | None  # the log's file or Minari id
+
+
+def status(self: "Study") -> Status:
+    """Say where the study stands, without reading its log.
+
+    Returns:
+        The `answers`, `pending`, `skipped` and `unplaced` queries by name, and the log's `source`.
+
+    Example:
+        >>> set(study.status().pending.values())  # the sheets that are still out
+    """
+    state = self._store.state()
+    names = self._store.names()
+
+    def by_name(part: Mapping[Question, Any]) -> dict[str, Any]:
+        return {names[question]: value for question, value in part.items()}
+
+    source = self.path and remembered_source(self.path, self.settings)
+    skipped = list(by_name(state.skipped))
+    return Status(by_name(state.answers), by_name(state.pending), skipped, by_name(state.unplaced), source)
+
+# %% ../../nbs/study/study.ipynb #9ca7a021
+def advice(self: "Study") -> "Advice":
+    """Say whether the labels are enough.
+
+    Returns:
+        Whether to `stop`, the `reason` in words, and the figures behind it.
+
+    Example:
+        >>> print(study.advice().reason)
+    """
+    from rlf_nb.study.model import timeline
+    from rlf_nb.study.stopping import advise
+
+    return advise(self._model.evaluator, *timeline(self._store)[:2])
+
+
+def report(self: "Study") -> "Report":
+    """Gather the advice, pictures of the labels, and those that look mistyped.
+
+    Returns:
+        A report, which shows itself in a notebook and can `save` a page.
+
+    Example:
+        >>> study.report().save("report.html")
+    """
+    from rlf_nb.study.report import make_report
+
+    return make_report(self._model)
+
+# %% ../../nbs/study/study.ipynb #00b7f0ce
+def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None, *, check: bool = True) -> Transitions:
+    """Give every row a reward: its label if it has one, and otherwise a cautious estimate.
+
+    Args:
+        other: Transitions to score in place of the study's own; or a file or Minari id, read as its log is.
+        check: Whether to warn of labels that look mistyped.
+
+    Returns:
+        The transitions, with `rewards`, `estimated` and `reward_deviation`.
+
+    Example:
+        >>> rlf.save(study.annotate(), "scored.parquet")
+    """
+    from rlf_nb.study import model
+
+    other = load_alike(self.settings, other) if isinstance(other, str | os.PathLike) else other
+    return model.annotate(self._model, other, check)
+
+# %% ../../nbs/study/study.ipynb #5827a800
+def evaluate(
+    self: "Study", policy: Callable[[Any], Any], seed: int = 0, *, check: bool = True, **options: Any
+) -> "ReturnEstimate":
+    """Estimate a policy's return from the log and the labels. No simulator is needed.
+
+    Args:
+        policy: A function from a batch of observations to actions.
+        seed: Of the interval.
+        check: As for `annotate`.
+        options: `horizon`, `discount`, `starts` and `coverage`, for `estimate_return`.
+
+    Returns:
+        The estimate's `value`, with `lower` and `upper` bounds.
+
+    Example:
+        >>> study.evaluate(policy).value
+    """
+    from rlf_nb.evaluation.fqe import estimate_return
+    from rlf_nb.study.model import trusted_state
+
+    fitted = self._model.fit(trusted_state(self._model, check))
+    return estimate_return(policy, self.data, partial(fitted.sample, self.data, 200, seed), seed=seed, **options)
+
+# %% ../../nbs/study/study.ipynb #452dbef4
+def _summary(self: "Study") -> str:
+    state = self._store.state()
+    place = self.path.name if self.path else "in memory"
+    counts = f"{len(state.pending):,} pending, {len(state.skipped):,} skipped"
+    if state.unplaced:
+        counts += f", {len(state.unplaced):,} more labelled that are no longer transitions"
+    return f"Study({place}: {len(state.answers):,} of {self.settings['rows']:,} rows labelled, {counts})"
+
+
+def _page(self: "Study") -> str:
+    try:
+        return self.report()._repr_html_()
+    except ValueError as error:  # such as a function that was not passed again
+        return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
+
+# %% ../../nbs/study/study.ipynb #1f7c0a03
+class Study(_Fitted):
+    """A log, and the labels gathered for it. A setting that is None means the stored one, or else the default.
+
+    Args:
+        data: From `rlf.load`. Rewards that it already has count as labels; estimates do not.
+        path: The study's file, which is reopened if it exists. None keeps the study in memory.
+        strategy: How rows are chosen: a name, such as "sure" or "uniform", or a function.
+        seed: Of the selection.
+        features: A function from observations, actions and next observations to an (n, d) array for the reward model.
+        pessimism: Standard deviations taken off each estimated reward.
+        lower_bound: The least reward possible, if it is known.
+        backbone: What plans inside the loop: "planner", "iql" or a function.
+        extend: Whether `data` may be a longer log than the stored study has seen.
+
+    Example:
+        >>> study = rlf.Study(rlf.load("ward.csv", episode="patient"), "ward.rlf")
+        >>> rows = study.ask(10)
+        >>> study.tell(rows, rewards)
+    """
+
+    __init__ = _start
+    __repr__ = _summary
+    _repr_html_ = _page
+    open = classmethod(_open)
+    extend = extend
+    describe = describe
+    ask = ask
+    tell = tell
+    skip = skip
+    release = release
+    retract = retract
+    run = run
+    widget = widget
+    write_sheet = write_sheet
+    read_sheet = read_sheet
+    status = status
+    advice = advice
+    report = report
+    annotate = annotate
+    evaluate = evaluate

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Labeller']
 
-# %% ../../nbs/study/widget.ipynb #3fe98a61
+# %% ../../nbs/study/widget.ipynb #b67aef42
 import atexit
-import warnings
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, suppress
 from html import escape
@@ -17,26 +16,26 @@ from typing import Any
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from IPython.core.formatters import DisplayFormatter
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..data.errors import spelling
 from ..data.transitions import Transitions
-from .holders import holding
+from .entry import Entry
+from .ledger import Conflict, Question, retracting
 from .pictures import as_png, draw_transition
-from .rows import describe_rows
+from .reservations import Plan, give_back, holding, serve
+from .rows import describe_rows, in_full
 from .sheets import read_reward
-from .store import Conflict, Store
+from .store import Store, record
 
-# %% ../../nbs/study/widget.ipynb #4747a127
+# %% ../../nbs/study/widget.ipynb #05d6f67f
 def _table(data: Transitions, row: int) -> str:
-    def text(value: Any) -> str:
-        return "" if pd.isna(value) is True else escape(f"{value:.6g}" if isinstance(value, np.float32) else str(value))
-
-    values = {str(name): text(column.to_numpy()[0]) for name, column in describe_rows(data, row).items()}
-    names, width = list(values), len(data.observation_names)
+    values = {str(name): escape(in_full(column.to_numpy()[0])) for name, column in describe_rows(data, row).items()}
+    values = {name: text or "<i>missing</i>" for name, text in values.items()}
+    names = list(values)
+    width = len(data.observation_names)
     first = 2 + len(data.ids)
     following = names[first + width + len(data.action_names) :][:width]
     after = dict(zip(names[first : first + width], following, strict=True))
@@ -48,7 +47,7 @@ def _table(data: Transitions, row: int) -> str:
     ]
     return f"<table style='line-height:1.5'>{''.join(lines)}</table>"
 
-
+# %% ../../nbs/study/widget.ipynb #65c2da5d
 def _as_widget(drawn: Any) -> widgets.Widget:
     "What a drawing function returned, ready to show."
     if drawn is None and plt.get_fignums():
@@ -68,153 +67,137 @@ def _as_widget(drawn: Any) -> widgets.Widget:
     content, metadata = DisplayFormatter().format(drawn)
     return widgets.Output(outputs=[{"output_type": "display_data", "data": content, "metadata": metadata}])
 
-# %% ../../nbs/study/widget.ipynb #bd78c029
-def _finished_line(before: str, now: str) -> str | None:
-    "The answer, if `now` is `before` with Enter pressed once; None if keys ran ahead of the screen."
-    line = now.replace("\n", "")
-    return line if before and now.count("\n") == 1 and (now.endswith("\n") or line == before) else None
+# %% ../../nbs/study/widget.ipynb #df4cd319
+class _Sitting:
+    "One labeller's answers, apart from how they are shown. Each action returns what to tell them."
 
-# %% ../../nbs/study/widget.ipynb #74e8848a
-_OPEN: dict[Path | Store, "Labeller"] = {}
+    def __init__(self, store: Store, plan: Plan, holder: str):
+        self._store = store
+        self._plan = plan
+        self._holder = holder
+        self._given: list[tuple[Question, float | None]] = []
+        self.undone: dict[Question, float | None] = {}
 
+    def next(self) -> Question | None:
+        held = serve(self._store, self._plan, self._holder)
+        return next((question for question in reversed(self.undone) if question in held), held[0] if held else None)
 
-class Labeller(widgets.VBox):
-    """What `Study.widget` returns; `row` is the row on show, or None."""
-
-    def __init__(
-        self,
-        data: Transitions,
-        store: Store,
-        serve: Callable[[str], Any],  # a holder -> rows reserved for it, or none once the budget is met
-        budget: int | None = None,
-        draw: Callable[[Transitions, int], Any] | None = None,
-    ):
-        self._data, self._store, self._serve, self._budget = data, store, serve, budget
-        self._draw, self._answered, self._closing = draw or draw_transition, [], ExitStack()
-        self.row: int | None = None
-        super().__init__(self._parts())
-        if older := _OPEN.get(key := store.path or store):
-            older.close()
-        self._holder = self._closing.enter_context(holding(store.path))
-        self._closing.callback(self._leave, key)
-        _OPEN[key] = self
-        atexit.register(self._closing.close)
-        with self._reporting():
-            self._advance()
-
-    def _parts(self) -> list[widgets.Widget]:
-        self._bar, self._count = widgets.IntProgress(max=self._budget or 1), widgets.HTML()
-        self._picture, self._values = widgets.Box(), widgets.HTML(layout={"max_height": "26em", "overflow": "auto"})
-        self._entry = widgets.Textarea(rows=1, placeholder="reward, then Enter", layout={"width": "13em"})
-        self._entry.observe(self._on_typing, "value")
-        self._message, buttons = widgets.HTML(), []
-        for name in ("Save", "Skip", "Undo"):
-            buttons.append(widgets.Button(description=name, layout={"width": "6em"}))
-            buttons[-1].on_click(lambda button: self._on_click(button.description))
-        self._controls = [self._entry, *buttons]
-        hint = widgets.HTML("<small>or type <b>s</b> to skip, <b>u</b> to undo</small>")
-        return [
-            widgets.HBox([self._bar, self._count] if self._budget else [self._count]),
-            widgets.HBox([*self._controls, hint]),
-            self._message,
-            widgets.HBox([self._picture, self._values], layout={"flex_flow": "row wrap"}),
-        ]
-
-    def _on_typing(self, change: Any) -> None:
-        if "\n" in change.new:
-            before = "" if "\n" in change.old else change.old
-            self._entry.value = ""
-            if (line := _finished_line(before, change.new)) is not None:
-                self._answer(line)
-            elif change.new.strip():
-                self._say("Those keys came before this row was shown, and were not stored. Type its reward.", True)
-
-    def _on_click(self, name: str) -> None:
-        typed, self._entry.value = self._entry.value, ""
-        self._answer(typed if name == "Save" else name)
-
-    def _answer(self, text: str) -> None:
-        with self._reporting():
-            if spelling(text) in ("u", "undo"):
-                self._undo()
-            elif self.row is not None and text.strip():
-                self._record(self.row, None if spelling(text) == "s" else read_reward(text))
-            elif self.row is None:
-                self._advance()
-        self._entry.focus()
-
-    def _record(self, row: int, reward: float | None) -> None:
+    def answer(self, question: Question, answer: float | None) -> str:
         try:
-            if not self._store.record({row: reward}, "widget").unchanged:
-                self._answered.append((row, reward))
-            self._say(f"Skipped row {row}." if reward is None else f"Stored {reward:.15g} for row {row}.")
+            if not record(self._store, {question: answer}, "widget").unchanged:
+                self._given.append((question, answer))
         except Conflict as conflict:
-            self._say(f"Someone else has labelled row {row} as {conflict.stored[row]:.15g}, which is kept.", True)
-        self._advance()
+            stored = in_full(conflict.stored[question])
+            raise ValueError(f"Someone else has labelled {question} as {stored}, which is kept.") from None
+        self.undone.pop(question, None)
+        return f"Skipped {question}." if answer is None else f"Stored {in_full(answer)} for {question}."
 
-    def _undo(self) -> None:
-        if not self._answered:
+    def undo(self) -> str:
+        if not self._given:
             raise ValueError("There is nothing to undo.")
-        row, reward = self._answered.pop()
-        if self._store.state().labels.get(row) != reward:
-            raise ValueError(f"Someone else has changed row {row} since, so it was left alone.")
-        self._store.retract([row], self._holder)
-        self._say(f"Took back {'the skip' if reward is None else f'{reward:.15g}'} for row {row}.")
-        self._show(row)
+        question, answer = self._given.pop()
+        if self._store.state().answers.get(question) != answer:
+            raise ValueError(f"Someone else has changed {question} since, so it was left alone.")
+        self._store.apply(self._holder, retracting, [question])
+        self.undone[question] = answer
+        return f"Took back the answer for {question}."
 
-    def _advance(self) -> None:
-        self.row, state = None, self._store.state()
-        rows = [row for row, holder in state.pending.items() if holder == self._holder]
-        try:
-            if len(state.labels) >= (self._budget or np.inf):
-                rows = []
-            elif not rows:
-                self._count.value = "Choosing the next rows…"
-                with warnings.catch_warnings():
-                    warnings.filterwarnings("ignore", "Only .* left to ask")  # nobody asked for a whole batch
-                    rows = self._serve(self._holder)
-        finally:
-            self._show(int(rows[0]) if len(rows) else None)
+# %% ../../nbs/study/widget.ipynb #2887dfa8
+class _Screen(widgets.VBox):
+    def __init__(self, data: Transitions, draw: Callable, on_answer: Callable[[str], None]):
+        self._data = data
+        self._draw = draw
+        self._entry = Entry(on_answer)
+        self._picture = widgets.Box()
+        self._values = widgets.HTML(layout={"max_height": "26em", "overflow": "auto"})
+        super().__init__([self._entry, widgets.HBox([self._picture, self._values], layout={"flex_flow": "row wrap"})])
 
     def _show(self, row: int | None) -> None:
-        state, old = self._store.state(), self._picture.children
-        self.row, self._bar.value = row, len(state.labels)
-        self._values.value, self._picture.children = "" if row is None else _table(self._data, row), []
-        goal = f" of {self._budget:,}" if self._budget else ""
-        now = f"Now row {row}." if row is not None else "Done." if self._bar.value == self._budget else ""
+        old = self._picture.children
+        self._values.value = "" if row is None else _table(self._data, row)
         try:
-            if row is not None:
-                self._picture.children = [_as_widget(self._draw(self._data, row))]
+            self._picture.children = [] if row is None else [_as_widget(self._draw(self._data, row))]
         except Exception as error:  # the table is enough to go on with
-            self._say(f"Could not draw row {row}. {type(error).__name__}: {error}", True)
-        self._count.value = f"{len(state.labels):,}{goal} labelled, {len(state.skipped):,} skipped. {now}"
+            self._picture.children = []
+            self._entry.say(f"Could not draw row {row}. {type(error).__name__}: {error}", problem=True)
         for picture in old:
             picture.close()
 
-    def _say(self, text: str, problem: bool = False) -> None:
-        colour = "var(--jp-error-color1, firebrick)" if problem else "inherit"
-        self._message.value = f"<span role='status' style='color:{colour}'>{escape(text)}</span>"
-
     @contextmanager
     def _reporting(self) -> Generator[None]:
-        "JupyterLab hides a callback's errors in its log, where no labeller looks."
         try:
             yield
         except Exception as error:
-            self._say(
-                str(error) if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: {error}", True
-            )
+            expected = isinstance(error, ValueError | OSError)
+            self._entry.say(str(error) if expected else f"{type(error).__name__}: {error}", problem=True)
 
-    def _leave(self, key: Path | Store) -> None:
-        del _OPEN[key]
-        with suppress(ValueError, OSError):  # the file has gone; if it returns, these rows count as abandoned
-            held = [row for row, holder in self._store.state().pending.items() if holder == self._holder]
-            self._store.release(held, "widget")
+# %% ../../nbs/study/widget.ipynb #a2ee8fe0
+_OPEN: dict[Path | Store, widgets.Widget] = {}
+
+
+@contextmanager
+def _occupying(store: Store, widget: widgets.Widget) -> Generator[str]:
+    "Make this the study's only open widget, and a run."
+    key = store.path or store
+    if key in _OPEN:
+        _OPEN[key].close()
+    with holding(store) as holder:
+        _OPEN[key] = widget
+        try:
+            yield holder
+        finally:
+            del _OPEN[key]
+            with suppress(ValueError, OSError):  # the file has gone; if it returns, these rows count as abandoned
+                give_back(store, holder)
+
+
+def _progress(store: Store, sitting: _Sitting, question: Question | None, budget: int | None) -> str:
+    state = store.state()
+    counts = f"{len(state.answers):,}{f' of {budget:,}' if budget else ''} labelled, {len(state.skipped):,} skipped."
+    if question is None:
+        return f"{counts} Done." if budget is not None and len(state.answers) >= budget else counts
+    if question in sitting.undone:
+        return (
+            f"{counts} Now {question}. It had {in_full(sitting.undone[question]) or 'a skip'}: Enter alone keeps that."
+        )
+    return f"{counts} Now {question}."
+
+# %% ../../nbs/study/widget.ipynb #1e13ae87
+class Labeller(_Screen):
+    """What `Study.widget` returns; `row` is the row on show, or None. Closing it releases the rows that it holds."""
+
+    def __init__(self, data: Transitions, store: Store, plan: Plan, draw: Callable | None, shows_budget: bool):
+        self._closing = ExitStack()
+        super().__init__(data, draw or draw_transition, self._on_answer)
+        self._store = store
+        self._budget = plan.budget if shows_budget else None
+        self._sitting = _Sitting(store, plan, self._closing.enter_context(_occupying(store, self)))
+        atexit.register(self._closing.close)
+        self._advance()
+
+    def _on_answer(self, text: str) -> None:
+        with self._reporting():
+            if spelling(text) in ("u", "undo"):
+                self._entry.say(self._sitting.undo())
+            elif self._question and text.strip():
+                answer = None if spelling(text) == "s" else read_reward(text.strip())
+                self._entry.say(self._sitting.answer(self._question, answer))
+            elif self._question and self._question in self._sitting.undone:
+                self._entry.say(self._sitting.answer(self._question, self._sitting.undone[self._question]))
+        self._advance()
+
+    def _advance(self) -> None:
+        self._question = None
+        with self._reporting():
+            self._question = self._sitting.next()
+        self.row = self._question and self._question.rows[0]
+        with self._reporting():
+            self._show(self.row)
+            self._entry.progress = len(self._store.state().answers) / self._budget if self._budget else -1
+            self._entry.count = _progress(self._store, self._sitting, self._question, self._budget)
 
     def close(self) -> None:
-        """Remove the widget, and release the rows that it had not yet shown or been told."""
         atexit.unregister(self._closing.close)
         self._closing.close()
-        for control in self._controls:
-            control.disabled = True
+        self._entry.close()
         super().close()
