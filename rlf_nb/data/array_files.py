@@ -83,7 +83,7 @@ def _npz_array(archive: ZipFile, member: str) -> _Unread:
         )
     return _Unread(member.removesuffix(".npy"), shape, np.dtype("U") if dtype.kind == "S" else dtype, read)
 
-# %% ../../nbs/data/array_files.ipynb #8eb241de
+# %% ../../nbs/data/array_files.ipynb #de8199ea
 def read_npz(path: Path, options: Options) -> Transitions:
     """Transitions from a NumPy archive."""
     with ZipFile(path) as archive:
@@ -110,7 +110,7 @@ def read_hdf5(path: Path, options: Options) -> Transitions:
             warn("this looks like a d3rlpy 0.x file, which logs each reward one row late; it is read as it stands")
         return read_arrays(tree, options, owned=True, **_declared(tree, file.attrs))
 
-
+# %% ../../nbs/data/array_files.ipynb #43cc4abe
 def _declared(tree: Mapping[str, Any], attributes: Mapping[str, Any]) -> dict[str, Any]:
     """What a file says about its environment and its actions."""
     facts = {
@@ -126,7 +126,7 @@ def _declared(tree: Mapping[str, Any], attributes: Mapping[str, Any]) -> dict[st
         settings["reference_scores"] = tuple(float(np.asarray(facts[f"ref_{end}_score"])) for end in ("min", "max"))
     return settings | ({"discrete": bool(np.asarray(facts["discrete_action"]))} if "discrete_action" in facts else {})
 
-
+# %% ../../nbs/data/array_files.ipynb #143f9f83
 def _read_saved(file: h5py.File, options: Options) -> Transitions:
     settings, record = read_record(file["metadata"][RECORD_KEY][()])
     check_size(len(file["observations"]), len(settings["layout"].categories), len(settings["action_names"]))

@@ -261,7 +261,7 @@ def join_episodes(
     kept = np.arange(steps.sum()) + np.repeat(np.arange(len(steps)), steps)
     return _as_log(fields | split_rows(rows, kept, kept + 1, owned=True), layout, names, owned=True)
 
-# %% ../../nbs/data/arrays.ipynb #4442d92c
+# %% ../../nbs/data/arrays.ipynb #4f03592a
 def _episode_groups(tree: Mapping[str, Any], options: Options) -> dict[int, Mapping[str, Any]]:
     """The groups that each hold an episode, at the top of the tree or inside one group, by their own numbers if any."""
     for parent in [tree, *(node for node in tree.values() if isinstance(node, Mapping))]:
@@ -280,7 +280,7 @@ def _episode_groups(tree: Mapping[str, Any], options: Options) -> dict[int, Mapp
             return dict(sorted(zip(numbers if own else range(len(groups)), groups.values(), strict=True)))
     return {}
 
-
+# %% ../../nbs/data/arrays.ipynb #f210f802
 def read_arrays(source: Mapping[str, Any], options: Options, owned: bool = False, **declared: Any) -> Transitions:
     """Transitions from a tree of arrays, with what its file `declared`. `owned` arrays may be overwritten."""
     refuse_options(options, {*ROLES, "values", "resets", "keys", "episode_length"}, "arrays")

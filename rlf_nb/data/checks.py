@@ -31,7 +31,7 @@ def check_size(rows: int, observation_width: int = 0, action_width: int = 0) -> 
             f"the transitions hold {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}: use fewer episodes or columns"
         )
 
-# %% ../../nbs/data/checks.ipynb #2022b845
+# %% ../../nbs/data/checks.ipynb #fa10ce61
 BLOCK = 1 << 14  # rows at a time, so that temporaries stay in the cache
 
 
@@ -65,7 +65,7 @@ def check_length(values: np.ndarray, field: str, count: int) -> None:
             f"row {min(len(values), count)} is the first without a partner"
         )
 
-
+# %% ../../nbs/data/checks.ipynb #d57569c9
 def as_column(values: Any, field: str, count: int) -> np.ndarray:
     """One number per row, from shape (n,) or (n, 1)."""
     array = as_numbers(values, field)

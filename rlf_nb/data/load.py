@@ -24,7 +24,7 @@ from .errors import DataError, listing
 from .roles import MASKS, Names, Options
 from .transitions import Origin, Transitions
 
-# %% ../../nbs/data/load.ipynb #d7f07ba8
+# %% ../../nbs/data/load.ipynb #6fede9af
 _TABLES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib", ".dill")
 _SUPPORTED = "Supported are Minari ids and folders, HDF5 (D4RL, d3rlpy), .npz, .csv, .xlsx and .parquet"
@@ -55,7 +55,7 @@ def _minari_folder(path: Path) -> Path | None:
         return path.parent
     return next((folder for folder in (path / "data", path) if (folder / "metadata.json").is_file()), None)
 
-
+# %% ../../nbs/data/load.ipynb #1bfd6915
 def _read_path(path: Path, options: Options) -> Transitions:
     suffix = path.suffix.lower()
     if set(map(str.lower, path.suffixes)) & set(_PICKLES):

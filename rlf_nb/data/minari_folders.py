@@ -29,7 +29,7 @@ from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, upgraded, w
 from .roles import Options, refuse_options
 from .transitions import Transitions, spanning_space
 
-# %% ../../nbs/data/minari_folders.ipynb #17bf0b40
+# %% ../../nbs/data/minari_folders.ipynb #e14aad4b
 def _from_arrow(values: Any, space: Any) -> Any:
     if isinstance(space, spaces.Dict):
         return {key: _from_arrow(values.field(key), part) for key, part in space.items()}
@@ -55,7 +55,7 @@ def _whole_arrow_episode(storage: MinariStorage, number: int, steps: int) -> dic
         **{name: np.asarray(columns[name])[:steps] for name in ("rewards", "terminations", "truncations")},
     }
 
-
+# %% ../../nbs/data/minari_folders.ipynb #f6b6834d
 def _stored_episodes(storage: MinariStorage, numbers: Sequence[int]) -> Iterator[dict[str, Any]]:
     if storage.FORMAT == "hdf5":
         yield from storage.get_episodes(numbers)
@@ -80,7 +80,7 @@ def _episode(stored: Mapping[str, Any], record: Mapping[str, Any] | None) -> tup
         arrays["ids"] = {name: info(name) for name in stated}
     return int(stored["id"]), arrays
 
-
+# %% ../../nbs/data/minari_folders.ipynb #0ea83f06
 def _declared(metadata: Mapping[str, Any]) -> dict[str, Any]:
     scores = tuple(metadata.get(f"ref_{end}_score") for end in ("min", "max"))
     spec = json.loads(metadata.get("eval_env_spec") or metadata.get("env_spec") or "{}")

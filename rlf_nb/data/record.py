@@ -17,7 +17,7 @@ from .errors import DataError
 from .layout import Layout
 from .transitions import Transitions
 
-# %% ../../nbs/data/record.ipynb #ec2bc8c5
+# %% ../../nbs/data/record.ipynb #f1d2f6ec
 RECORD_KEY = "rlf_nb"
 FORMAT_VERSION = 2
 ROW_FIELDS = {  # the fields that D4RL and Minari have no place for, with their names in a file
@@ -29,7 +29,7 @@ ROW_FIELDS = {  # the fields that D4RL and Minari have no place for, with their 
     },
 }
 
-
+# %% ../../nbs/data/record.ipynb #6e02c817
 def write_record(data: Transitions, **extra: Any) -> str:
     """Everything about the transitions that is not an array with a row for each."""
     space = data.action_space

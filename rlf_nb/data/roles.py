@@ -116,7 +116,7 @@ def _loose_twins(names: Sequence[str], observed: Sequence[str], follows: Callabl
     usual = all(_stem(plain_name(earlier)).startswith("obs") for earlier in twins.values())
     return twins if complete and (usual or all(follows(*pair) for pair in twins.items())) else {}
 
-# %% ../../nbs/data/roles.ipynb #c99c9e7b
+# %% ../../nbs/data/roles.ipynb #25de066a
 _NOT_OBSERVED = r"(.*_)?(id|uuid|notes?|comments?|remarks?|timestamp|datetime|date|(rewards?|returns?)(_.*)?)"
 _ABOUT_ACTIONS = r".*_(prob|probs|probability|logp|log_prob|propensity|mask(_.+)?|cost|name|time|id)"
 
@@ -137,7 +137,7 @@ def _guess_observations(names: Sequence[str]) -> list[str]:
     several = len(found) > 1 or any(plain_name(name).startswith("obs") for name in found)
     return found if several else _plausible(names)  # a lone `state` may be one fact among others
 
-
+# %% ../../nbs/data/roles.ipynb #4ea59a6c
 def _observed(names: Sequence[str], roles: Roles, dates: Collection[str], follows: Callable[[str, str], bool]) -> Roles:
     """The observations and their next values."""
     free = _free(names, roles)

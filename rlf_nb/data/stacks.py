@@ -68,7 +68,7 @@ def _time_axis(arrays: Mapping[str, Any], flags: np.ndarray, length: int | None)
         f"(episodes, steps, ...) or episode_length={lead[0]} for (steps, environments, ...), or give a row per step"
     )
 
-# %% ../../nbs/data/stacks.ipynb #4fd39d4e
+# %% ../../nbs/data/stacks.ipynb #c862d80a
 def _real_steps(arrays: Mapping[str, Any], flags: np.ndarray, lengths: Any) -> np.ndarray:
     actions, values = _first(arrays["actions"]), _first(arrays.get("next_observations", arrays["observations"]))
     acted = (actions == actions).any(axis=2)
@@ -80,7 +80,7 @@ def _real_steps(arrays: Mapping[str, Any], flags: np.ndarray, lengths: Any) -> n
         real if lengths is None else real & (np.arange(real.shape[1]) < as_numbers(lengths, "lengths").reshape(-1, 1))
     )
 
-
+# %% ../../nbs/data/stacks.ipynb #e31b9359
 def unstacked(arrays: dict[str, Any], episode_length: int | None) -> dict[str, Any]:
     """The arrays, by role, with a row for each step."""
     if not _is_stacked(arrays):
