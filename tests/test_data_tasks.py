@@ -1,4 +1,4 @@
-"""The assembler finds nothing to cut in the logs of our own tasks, whose targets move and whose shelves are restocked."""
+"""The assembler finds nothing to cut in the logs of our own tasks, with their moving targets and restocks."""
 
 import numpy as np
 import pytest
