@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['reward_frame', 'Problem', 'check_log', 'is_indifferent', 'pose']
 
-# %% ../../nbs/offline/problem.ipynb #2e942cd5
+# %% ../../nbs/offline/problem.ipynb #5a18b885
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,9 +17,12 @@ from ..data.errors import check_number
 from ..data.transitions import Transitions
 from .n_step import Batch, n_step_batch
 from ..representation.actions import ActionCoding
-from ..representation.networks import Encoder
+from ..representation.networks import Encoder, fourier_frequencies
 from ..representation.representation import even_rows
 from ..representation.time_scale import TimeScale, measure_time_scale
+from ..simulator.dynamics import Dynamics, fit_dynamics
+from ..simulator.episodes import Episodes
+from ..simulator.support import Support, fit_support
 
 # %% ../../nbs/offline/problem.ipynb #7773bc86
 def reward_frame(data: Transitions, discount: float) -> tuple[float, float]:
@@ -28,15 +31,7 @@ def reward_frame(data: Transitions, discount: float) -> tuple[float, float]:
     lifetime = 1 / (1 - discount * (1 - data.terminated.mean()))
     return centre, (np.sqrt(np.mean((data.rewards - centre) ** 2)) or 1.0) * lifetime
 
-# %% ../../nbs/offline/problem.ipynb #f0df20b7
-def _fourier_encoder(time_scale: TimeScale, count: int, rng: np.random.Generator) -> Encoder:
-    categories = time_scale.representation.categories
-    slowness = time_scale.slowness * (np.array(categories) == 0)
-    radians = min(6 / (np.linalg.norm(slowness) or 1), 0.25 / np.sqrt(len(slowness)))
-    frequencies = rng.normal(size=(len(slowness), count * slowness.any())) * slowness[:, None] * radians / (2 * np.pi)
-    return Encoder(categories, frequencies.astype(np.float32))
-
-# %% ../../nbs/offline/problem.ipynb #5b2243de
+# %% ../../nbs/offline/problem.ipynb #e62e6186
 _MOST_ROWS = 1_000_000
 
 
@@ -58,6 +53,17 @@ class Problem:
     def coding(self) -> ActionCoding:
         return ActionCoding.fit(self.data)
 
+    @cached_property
+    def episodes(self) -> Episodes:
+        return Episodes.of(self.data, self.time_scale)
+
+    @cached_property
+    def simulator(self) -> tuple[Dynamics, Support]:
+        """Models that a learner may practise in. No estimate of a return uses these dynamics."""
+        rng = np.random.default_rng([self.seed, 1])
+        dynamics = fit_dynamics(self.episodes, self.episodes.held_out(0, self.seed), rng)
+        return dynamics, fit_support(self.episodes, dynamics, rng)
+
     @property
     def settings(self) -> dict[str, Any]:
         waves = 0 if self.encoder.frequencies is None else self.encoder.frequencies.shape[1]
@@ -69,7 +75,7 @@ class Problem:
         representation = self.time_scale.representation
         return n_step_batch(self.data, rows, jump or self.jump, self.discount, representation, self.encoder)
 
-# %% ../../nbs/offline/problem.ipynb #5a550904
+# %% ../../nbs/offline/problem.ipynb #2890ee34
 def check_log(data: Transitions, seed: int, rewarded: bool = True) -> None:
     """Refuse what cannot be trained on."""
     if not isinstance(data, Transitions):
@@ -103,7 +109,8 @@ def pose(
     sparse = bool(np.mean(np.abs(data.rewards - np.median(data.rewards))) < 0.5 * data.rewards.std())
     if waves is None:
         waves = 32 if sparse or time_scale.jump > 1 else 16
-    encoder = _fourier_encoder(time_scale, waves, np.random.default_rng(seed))
+    frequencies = fourier_frequencies(time_scale, waves, np.random.default_rng(seed))
+    encoder = Encoder(time_scale.representation.categories, frequencies)
     discount = discount or time_scale.discount
     centre, scale = reward_frame(data, discount) if rescale else (0.0, 1.0)
     data = data.with_rewards((data.rewards - centre) / scale)

@@ -29,7 +29,7 @@ def _mean_and_deviation(data: Transitions, column: int, rows: Int[np.ndarray, " 
             return values.mean(dtype=np.float64), values.std(dtype=np.float64)
     return (values[0] if len(values) else 0.0), np.inf
 
-# %% ../../nbs/representation/representation.ipynb #6069e4a2
+# %% ../../nbs/representation/representation.ipynb #6adde805
 _CHUNK = 1 << 18  # numbers at a time
 
 
@@ -75,3 +75,12 @@ class Representation:
             filled = np.where(missing, self.layout.categories, standard)
             columns[start : start + step] = np.hstack([filled, missing[:, self.flagged]])
         return columns
+
+    def invert(self, columns: Float[np.ndarray, "n column"]) -> Float[np.ndarray, "n obs"]:
+        """Flat observations that have these columns."""
+        counts = np.array(self.layout.categories)
+        standard, flags = np.split(columns, [len(counts)], axis=1)
+        coded = standard * np.where(np.isinf(self.scale), 0, self.scale) + self.shift
+        coded[(counts > 0) & (standard == counts)] = np.nan
+        coded[:, self.flagged] = np.where(flags > 0, np.nan, coded[:, self.flagged])
+        return self.layout.from_codes(coded)
