@@ -24,7 +24,7 @@ from ..simulator.episodes import visible
 from ..simulator.simulator import RewardNetwork, fit_reward
 from ..simulator.support import Support
 
-# %% ../../nbs/offline/model_based.ipynb #6b92c6e1
+# %% ../../nbs/offline/model_based.ipynb #e8b2026e
 _NOISE_ROWS, _MARGIN = 8192, 0.1
 
 
@@ -47,7 +47,7 @@ class World(eqx.Module):
         """The next states, the charged rewards, and the chance that the episode goes on."""
         after, excess = self.support.arrive(self.dynamics.step(states, actions, luck))
         ending = self.dynamics.end_chance(states, actions, after)
-        rewards = self.reward(states, actions, after, 0 * ending) - self.penalty(excess)
+        rewards = self.reward(states, actions, after, 0 * ending + self.dynamics.one_step) - self.penalty(excess)
         if self.dynamics.ending is not None:
             last = self.reward(states, actions, after if self.dynamics.ends_have_next else states, 0 * ending + 1)
             rewards += ending * (last - rewards)

@@ -16,7 +16,7 @@ from ..representation.networks import MLP
 from .episodes import Episodes
 from .regression import Examples, Regression, fit_regression
 
-# %% ../../nbs/simulator/dynamics.ipynb #bd11dfef
+# %% ../../nbs/simulator/dynamics.ipynb #002d50f7
 def joined(*parts: Any) -> Any:
     """Columns side by side, in NumPy or in JAX."""
     library = next((part for part in parts if not isinstance(part, np.ndarray)), parts[0]).__array_namespace__()
@@ -27,13 +27,14 @@ class Dynamics(eqx.Module):
     """One fitted model of a step."""
 
     motion: Regression | None  # of the numbers and the few-valued columns
-    ending: Regression | None
+    ending: Regression | None  # None where no step ends an episode, or every step does
     levels: tuple[Float[np.ndarray, " _level"], ...]  # of each few-valued column
     controlled: Bool[np.ndarray, " column"]  # the numbers that depend on more than their own past
     numbers: tuple[int, ...] = eqx.field(static=True)
     few_valued: tuple[int, ...] = eqx.field(static=True)
     flags: int = eqx.field(static=True)
     ends_have_next: bool = eqx.field(static=True)
+    one_step: bool = eqx.field(static=True)
 
     def step(self, states: Any, actions: Any, noise: Any) -> Any:
         """The next states, in NumPy or in JAX. They may lie beyond the logged range."""
@@ -49,7 +50,7 @@ class Dynamics(eqx.Module):
     def end_chance(self, states: Any, actions: Any, next_states: Any) -> Any:
         """The probability that each step ends its episode."""
         if self.ending is None:
-            return 0 * states[:, 0]
+            return 0 * states[:, 0] + self.one_step
         return self.ending(joined(actions, states, next_states if self.ends_have_next else states)).probabilities(0)[
             :, 1
         ]
@@ -96,7 +97,7 @@ def _without_faint_effects(
     network = MLP(weights, biases, network.activation)
     return Regression(motion.encoder, line, intercept, motion.unit, network, motion.counts), controlled
 
-# %% ../../nbs/simulator/dynamics.ipynb #205afbee
+# %% ../../nbs/simulator/dynamics.ipynb #516c5729
 _FEW = 12
 
 
@@ -134,6 +135,7 @@ def fit_dynamics(
         inputs = np.cumsum(np.array(encoder.categories) == 0)[own] - 1
         unseen = examples.take(held_out[rows]) if held_out[rows].any() else examples
         motion, controlled[numbers] = _without_faint_effects(motion, unseen, own, inputs)
-    ending = _fit_ending(log, held_out, rng) if log.data.terminated.any() else None
-    kinds = tuple(numbers), tuple(levels), flags, bool(log.data.has_next.all())
+    one_step = bool(log.data.terminated.all())
+    ending = _fit_ending(log, held_out, rng) if log.data.terminated.any() and not one_step else None
+    kinds = tuple(numbers), tuple(levels), flags, bool(log.data.has_next.all()), one_step
     return Dynamics(motion, ending, tuple(levels.values()), controlled, *kinds)
