@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['policy_actor', 'behaviour_actor']
 
-# %% ../../nbs/evaluation/actors.ipynb #65ca1b0a
+# %% ../../nbs/evaluation/actors.ipynb #bed87856
 from collections.abc import Callable
 from typing import Any
 
@@ -14,36 +14,30 @@ from gymnasium import spaces
 
 from ..data.checks import check_finite
 from ..simulator.episodes import Episodes
+from ..simulator.regression import Regression
 from ..simulator.simulator import Actor
-from ..simulator.support import Support
 
-# %% ../../nbs/evaluation/actors.ipynb #7febc49c
+# %% ../../nbs/evaluation/actors.ipynb #0c8db53d
 def policy_actor(policy: Callable[[Any], Any], log: Episodes) -> Actor:
-    """A policy as an actor. It is shown rows like `data.observations`, and may answer in the log's words."""
-    data, coding = log.data, log.coding
-    if (
-        hasattr(policy, "layout")
-        and isinstance(getattr(policy, "action_space", None), spaces.Discrete) != data.discrete
-    ):
-        raise ValueError(
-            f"The policy's actions are {getattr(policy, 'action_space', None)}, but the log's are {data.action_space}."
-        )
-    theirs = getattr(policy, "layout", data.layout)
+    """A policy as an actor."""
+    data, theirs = log.data, getattr(policy, "layout", log.data.layout)
+    space = getattr(policy, "action_space", data.action_space)
+    if isinstance(space, spaces.Discrete) != data.discrete:
+        raise ValueError(f"The policy's actions are {space}, but the log's are {data.action_space}.")
 
     def act(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         observations = log.representation.invert(states)
-        if theirs != data.layout:
-            observations = _translated(observations, data.layout, theirs)
-        actions = np.asarray(policy(observations))
+        actions = np.asarray(
+            policy(observations if theirs == data.layout else _translated(observations, data.layout, theirs))
+        )
         if actions.size != len(states) * log.actions.shape[1] or not (data.discrete or actions.dtype.kind in "biuf"):
             raise ValueError(
                 f"The policy gave {actions.dtype} actions of shape {actions.shape} for {len(states):,} observations, "
                 f"but the log's actions are {data.action_space}."
             )
-        if isinstance(space := data.action_space, spaces.Box):
-            actions = actions.reshape(len(states), -1)
-            check_finite(actions, "the policy's action")
-        return coding.encode(actions).reshape(len(states), -1).astype(np.float32)
+        if isinstance(data.action_space, spaces.Box):
+            check_finite(actions.reshape(len(states), -1), "the policy's action")
+        return log.coding.encode(actions).reshape(len(states), -1).astype(np.float32)
 
     return act
 
@@ -56,16 +50,14 @@ def _translated(observations: np.ndarray, ours: Any, theirs: Any) -> np.ndarray:
         raise ValueError(f"The policy reads {', '.join(theirs.names)}, but the log has {', '.join(ours.names)}.")
     return theirs.from_readable([columns[name] for name in theirs.names] if named else list(columns.values()))
 
-# %% ../../nbs/evaluation/actors.ipynb #f59958a7
-def behaviour_actor(log: Episodes, support: Support, rng: np.random.Generator, shuffled: bool) -> Actor:
-    """The logging policy, as learnt. Its noise is the scripted row's own, or else that of a row in another episode."""
-    offset = log.first[len(log.first) // 2] or len(log.states) // 2
+# %% ../../nbs/evaluation/actors.ipynb #9421eeea
+def behaviour_actor(log: Episodes, behaviour: Regression, rng: np.random.Generator) -> Actor:
+    """The logging policy, as learnt, with the noise that it had in the scripted rows."""
 
     def act(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        rows = (rows + offset * shuffled) % len(log.states)
-        logged = log.actions[rows]
-        outcomes = (logged[:, :0], logged.astype(int)) if log.coding.discrete else (logged, logged[:, :0].astype(int))
-        numbers, codes = support.behaviour(states).sample(support.behaviour(log.states[rows]).noise(*outcomes, rng))
+        logged, none = log.actions[rows], log.actions[rows, :0]
+        numbers, codes = (none, logged) if log.coding.discrete else (logged, none)
+        numbers, codes = behaviour(states).sample(behaviour(log.states[rows]).noise(numbers, codes.astype(int), rng))
         return codes[0][:, None].astype(np.float32) if codes else numbers.clip(-1, 1)
 
     return act

@@ -38,12 +38,12 @@ class Estimator(ABC):
     def draws(self, policy: Callable[[Any], Any]) -> Draws:
         """The policy's returns. Draw k is in the same world for every policy."""
 
-# %% ../../nbs/evaluation/estimate.ipynb #44cbdaa0
+# %% ../../nbs/evaluation/estimate.ipynb #134457b5
 class ReturnEstimate(NamedTuple):
     """What a log says about a policy. Print it for the answer in words.
 
-    `value` is the policy's mean return over `horizon` steps, and `logged` the log's own from the same starts. `gain` is their
-    difference. Each has an interval that should hold the truth with the probability `coverage`.
+    `value` is the policy's mean return over `horizon` steps, and `logged` the log's own from the same starts.
+    `gain` is their difference. Each has an interval that should hold the truth with the probability `coverage`.
     """
 
     value: float

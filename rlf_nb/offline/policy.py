@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Policy']
 
-# %% ../../nbs/offline/policy.ipynb #08a586b0
+# %% ../../nbs/offline/policy.ipynb #d964157d
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,9 +25,10 @@ from ..representation.networks import MLP, Encoder
 from ..representation.representation import Representation
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
-# %% ../../nbs/offline/policy.ipynb #455b4a09
+# %% ../../nbs/offline/policy.ipynb #895d9b42
 _CHUNK = 4096
 
 
@@ -41,6 +42,8 @@ class Policy:
     coding: ActionCoding = field(repr=False)
     history: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)  # training curves, beside "step"
     settings: Mapping[str, Any] = field(default_factory=dict)  # the learner, and each choice that it made
+    comparison: Sequence[Mapping[str, Any]] = field(default=(), repr=False)  # the rows of `candidates`
+    reason: str = ""  # why this candidate was chosen
     reward_model: Any = field(default=None, repr=False)  # PAMC's; it is not part of the file
 
     @property
@@ -55,6 +58,14 @@ class Policy:
     def choices(self) -> np.ndarray:
         """The words or numbers that a discrete action can be."""
         return self.coding.choices
+
+    @property
+    def candidates(self) -> "pd.DataFrame":
+        """A row for each learner that `train` tried, with its estimated gain over the log."""
+        import pandas as pd  # acting should not wait for it
+
+        columns = ["learner", "chosen", "gain", "gain_lower", "gain_upper", "value", "outside"]
+        return pd.DataFrame(self.comparison, columns=pd.Index(columns))
 
     @cached_property
     def _in_numpy(self) -> tuple[Encoder, MLP]:

@@ -46,7 +46,7 @@ def read_tensors(path: str | os.PathLike[str], kind: str, version: int) -> tuple
         raise ValueError(f"{path} has format version {header['version']}; upgrade rlf_nb to read it.")
     return arrays, header
 
-# %% ../../nbs/offline/policy_files.ipynb #1d1f7e0f
+# %% ../../nbs/offline/policy_files.ipynb #8bcf0bde
 _FORMAT, _VERSION = "rlf_nb policy", 2
 _SCALING, _FRAME = ("shift", "scale", "incomplete"), ("centre", "radius", "low", "high")
 
@@ -64,6 +64,7 @@ def write_policy(policy: Any, path: str | os.PathLike[str], overwrite: bool) -> 
         arrays["frequencies"] = policy.encoder.frequencies
     header = {"version": _VERSION, "layout": policy.layout.to_json(), "history": list(policy.history)}
     header |= {"layers": len(network.weights), "activation": network.activation, "settings": dict(policy.settings)}
+    header |= {"comparison": list(policy.comparison), "reason": policy.reason}
     write_tensors(path, _FORMAT, header, arrays, overwrite)
 
 
@@ -88,7 +89,7 @@ def read_policy(path: str | os.PathLike[str]) -> dict[str, Any]:
         "network": MLP(weights, biases, header["activation"]),
         "coding": ActionCoding(space, choices, *(arrays[f"actions/{name}"] for name in _FRAME)),
         "history": {name: arrays[f"history/{name}"] for name in header["history"]},
-        "settings": header.get("settings", {}),
+        **{name: header[name] for name in ("settings", "comparison", "reason") if name in header},
     }
 
 # %% ../../nbs/offline/policy_files.ipynb #12f41227

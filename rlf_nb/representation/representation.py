@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['even_rows', 'Representation']
 
-# %% ../../nbs/representation/representation.ipynb #58d0361f
-from dataclasses import dataclass, field
+# %% ../../nbs/representation/representation.ipynb #3a986b37
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,7 +29,7 @@ def _mean_and_deviation(data: Transitions, column: int, rows: Int[np.ndarray, " 
             return values.mean(dtype=np.float64), values.std(dtype=np.float64)
     return (values[0] if len(values) else 0.0), np.inf
 
-# %% ../../nbs/representation/representation.ipynb #6adde805
+# %% ../../nbs/representation/representation.ipynb #a0343bed
 _CHUNK = 1 << 18  # numbers at a time
 
 
@@ -75,6 +75,10 @@ class Representation:
             filled = np.where(missing, self.layout.categories, standard)
             columns[start : start + step] = np.hstack([filled, missing[:, self.flagged]])
         return columns
+
+    def without(self, columns: Int[np.ndarray, " some"]) -> "Representation":
+        """The same, but blind to these columns, which become 0."""
+        return replace(self, scale=np.where(np.isin(np.arange(len(self.scale)), columns), np.inf, self.scale))
 
     def invert(self, columns: Float[np.ndarray, "n column"]) -> Float[np.ndarray, "n obs"]:
         """Flat observations that have these columns."""

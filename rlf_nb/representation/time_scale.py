@@ -14,7 +14,7 @@ from jaxtyping import Float, Int
 from ..data.transitions import Transitions
 from .representation import Representation, even_rows
 
-# %% ../../nbs/representation/time_scale.ipynb #2105f01b
+# %% ../../nbs/representation/time_scale.ipynb #190e867f
 @dataclass(frozen=True, eq=False)
 class TimeScale:
     """How each column of a representation moves."""
@@ -53,9 +53,9 @@ def _changes(data: Transitions, representation: Representation) -> tuple[np.ndar
     return before, change
 
 
-def measure_time_scale(data: Transitions) -> TimeScale:
+def measure_time_scale(data: Transitions, representation: Representation | None = None) -> TimeScale:
     """The time scale of these transitions, which may be in any order."""
-    representation = Representation.fit(data)
+    representation = representation or Representation.fit(data)
     before, change = _changes(data, representation)
     numeric = np.array(representation.categories) == 0
     shuffled = before[np.random.default_rng(0).permutation(len(before))]

@@ -19,7 +19,7 @@ from ..representation.networks import Encoder, fourier_frequencies
 from ..representation.representation import Representation
 from ..representation.time_scale import TimeScale
 
-# %% ../../nbs/simulator/episodes.ipynb #360f0712
+# %% ../../nbs/simulator/episodes.ipynb #c182eafb
 def _states(data: Transitions, representation: Representation) -> tuple[np.ndarray, np.ndarray]:
     before, after = representation(data.observations), representation(data.next_observations)
     starts, rows = np.r_[True, ~data.continues[:-1]], np.arange(len(data))
@@ -30,7 +30,7 @@ def _states(data: Transitions, representation: Representation) -> tuple[np.ndarr
     return before, after
 
 
-def visible(states: Any, flagged: Int[np.ndarray, " flag"]) -> Any:
+def visible(states: Any, flagged: Any) -> Any:
     """The columns that a policy sees in these states, in NumPy or in JAX."""
     if not len(flagged):
         return states

@@ -101,7 +101,7 @@ def _descend(adam: Adam, trained: Trained, model: Regression, batches: tuple, he
 def _with_network(model: Regression, network: MLP) -> Regression:
     return eqx.tree_at(lambda old: old.network, model, network)
 
-# %% ../../nbs/simulator/regression.ipynb #59e04f21
+# %% ../../nbs/simulator/regression.ipynb #6fb2297f
 _BLOCK, _BATCH, _CHECKED, _LINE_ROWS = 100, 128, 2048, 30_000
 
 
@@ -116,9 +116,11 @@ class Examples(NamedTuple):
         return Examples(*(array[rows] for array in self))
 
 
-def _fit_line(inputs: Float[np.ndarray, "n width"], numbers: Float[np.ndarray, "n number"]) -> tuple[np.ndarray, ...]:
+def _fit_line(
+    inputs: Float[np.ndarray, "n width"], numbers: Float[np.ndarray, "n number"], ridge: float
+) -> tuple[np.ndarray, ...]:
     centred = inputs - inputs.mean(axis=0, dtype=float)
-    line = np.linalg.solve(centred.T @ centred + 1e-3 * np.eye(inputs.shape[1]), centred.T @ numbers)
+    line = np.linalg.solve(centred.T @ centred + ridge * len(inputs) * np.eye(inputs.shape[1]), centred.T @ numbers)
     residuals = numbers - inputs @ line
     unit = np.maximum(residuals.std(axis=0), 1e-4 * numbers.std(axis=0) + 1e-12)
     return tuple(array.astype(np.float32) for array in (line, residuals.mean(axis=0), unit))
@@ -138,7 +140,9 @@ def fit_regression(
     some = examples.take(rng.permutation(seen)[: _LINE_ROWS if examples.numbers.size else 1])
     outputs = 2 * examples.numbers.shape[1] + sum(counts)
     network = MLP.create((encoder.width, 64, 64, outputs), rng, "hard_swish")
-    model = Regression(encoder, *_fit_line(encoder(some.columns), some.numbers), network, tuple(counts))
+    model = Regression(
+        encoder, *_fit_line(encoder(some.columns), some.numbers, 1e-7 if median else 0.1), network, tuple(counts)
+    )
     adam, check = Adam(1e-2, steps), examples.take(rng.choice(unseen, _CHECKED))
     trained, best = adam.init(network), np.inf
     for _ in range(-(-steps // _BLOCK)):
