@@ -15,11 +15,13 @@ PACKAGE = Path(__file__).parents[1] / "rlf_nb"
 FLOORS = [
     ["core", "data"],
     ["representation"],
+    ["simulator"],
     ["rewards", "offline", "evaluation", "completion", "tasks"],
     ["selection"],
     ["study", "pamc", "theory"],
     ["sweeps"],
-    ["experiments", "cli"],
+    ["experiments"],
+    ["cli"],
 ]
 FLOOR = {folder: level for level, folders in enumerate(FLOORS) for folder in folders}
 

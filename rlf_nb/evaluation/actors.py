@@ -5,31 +5,54 @@
 # %% auto #0
 __all__ = ['policy_actor', 'behaviour_actor']
 
-# %% ../../nbs/evaluation/actors.ipynb #bed87856
+# %% ../../nbs/evaluation/actors.ipynb #c3b66a98
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from jaxtyping import Bool
+from sklearn.neighbors import NearestNeighbors
 
 from ..data.checks import check_finite
+from ..representation.representation import even_rows
 from ..simulator.episodes import Episodes
 from ..simulator.regression import Regression
 from ..simulator.simulator import Actor
 
-# %% ../../nbs/evaluation/actors.ipynb #0c8db53d
-def policy_actor(policy: Callable[[Any], Any], log: Episodes) -> Actor:
+# %% ../../nbs/evaluation/actors.ipynb #63bdd9e8
+def _masks(log: Episodes) -> Callable[[np.ndarray, np.ndarray], Bool[np.ndarray, "n choice"]] | None:
+    if (allowed := log.data.allowed) is None:
+        return None
+    some, encoder = even_rows(len(log.states), 20_000), log.encoder()
+    neighbours = NearestNeighbors(n_neighbors=1).fit(encoder(log.states[some]))
+
+    def mask(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        nearest = some[neighbours.kneighbors(encoder(states), return_distance=False)[:, 0]]
+        return allowed[np.where(np.isclose(states, log.states[rows], atol=1e-4).all(axis=1), rows, nearest)]
+
+    return mask
+
+
+def _takes_masks(policy: Callable, log: Episodes) -> bool:
+    same_choices = np.array_equal(getattr(policy, "choices", log.data.choices), log.data.choices)
+    return log.data.allowed is not None and same_choices and "allowed" in signature(policy).parameters
+
+# %% ../../nbs/evaluation/actors.ipynb #60a5c4b1
+def policy_actor(policy: Callable[..., Any], log: Episodes) -> Actor:
     """A policy as an actor."""
     data, theirs = log.data, getattr(policy, "layout", log.data.layout)
     space = getattr(policy, "action_space", data.action_space)
     if isinstance(space, spaces.Discrete) != data.discrete:
         raise ValueError(f"The policy's actions are {space}, but the log's are {data.action_space}.")
+    masks = _masks(log) if _takes_masks(policy, log) else None
 
     def act(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         observations = log.representation.invert(states)
-        actions = np.asarray(
-            policy(observations if theirs == data.layout else _translated(observations, data.layout, theirs))
-        )
+        if theirs != data.layout:
+            observations = _translated(observations, data.layout, theirs)
+        actions = np.asarray(policy(observations, allowed=masks(states, rows)) if masks else policy(observations))
         if actions.size != len(states) * log.actions.shape[1] or not (data.discrete or actions.dtype.kind in "biuf"):
             raise ValueError(
                 f"The policy gave {actions.dtype} actions of shape {actions.shape} for {len(states):,} observations, "
@@ -41,7 +64,7 @@ def policy_actor(policy: Callable[[Any], Any], log: Episodes) -> Actor:
 
     return act
 
-
+# %% ../../nbs/evaluation/actors.ipynb #0c39adc4
 def _translated(observations: np.ndarray, ours: Any, theirs: Any) -> np.ndarray:
     """Rows in the columns and codes that a `Policy` was trained on."""
     columns = dict(zip(ours.names, ours.readable(observations), strict=True))

@@ -50,7 +50,7 @@ def _script(log: Episodes, horizon: int | None, starts: Any, rng: np.random.Gene
     chosen = np.resize(rng.permutation(len(rows)), len(script.starts))
     return Script(log.representation(rows[chosen]), script.rows, np.zeros_like(script.own))
 
-# %% ../../nbs/evaluation/replay.ipynb #a6f20321
+# %% ../../nbs/evaluation/replay.ipynb #9e5d3a46
 class _Member(NamedTuple):
     dynamics: Dynamics
     noise: Float[np.ndarray, "time episode noise"]
@@ -76,12 +76,13 @@ class _Ensemble:
         return replay(actor, self.log, dynamics, self.support, self.script, noise, as_logged)
 
     def predict_held_out(self, member: int) -> Rollout:
-        """The member's unseen episodes under the logging policy. Only their exogenous columns keep their own luck."""
+        """The member's unseen episodes under the logging policy, with others' luck but for what is exogenous."""
         dynamics, noise, held_out = self.members[member]
-        luck, width = noise[:, held_out], len(dynamics.numbers)
-        exogenous = np.zeros(luck.shape[-1], bool)
-        exogenous[:width] = ~dynamics.controlled[list(dynamics.numbers)]
-        luck = np.where(exogenous, luck, np.roll(noise, 1, axis=1)[:, held_out])
+        exogenous = np.flatnonzero(~dynamics.controlled[list(dynamics.numbers)])
+        flat, others = noise.reshape(-1, noise.shape[-1]), np.roll(noise, 1, axis=1)
+        follows = np.linalg.lstsq(flat[:, exogenous] - flat[:, exogenous].mean(axis=0), flat)[0]
+        follows[:, len(dynamics.numbers) :] = 0
+        luck = (others + (noise - others)[..., exogenous] @ follows)[:, held_out]
         return replay(self.behaviour, self.log, dynamics, self.support, self.script.take(held_out), luck)
 
 # %% ../../nbs/evaluation/replay.ipynb #79cf42b0
@@ -159,7 +160,7 @@ class ReplayEstimator(Estimator):
             value, logged + self._logged_doubt, doubt, float(charge), float(outside), len(ensemble.script.rows)
         )
 
-# %% ../../nbs/evaluation/replay.ipynb #a2ae4dd8
+# %% ../../nbs/evaluation/replay.ipynb #cf561a8f
 def _standard_error(returns: Float[np.ndarray, "member episode"]) -> float:
     return returns.mean(axis=0).std(ddof=1) / np.sqrt(returns.shape[1])
 
@@ -168,12 +169,13 @@ def _one_step_correction(ensemble: _Ensemble, actor: Actor, errors: Float[np.nda
     log, rows = ensemble.log, np.flatnonzero(~np.isnan(errors))
     if not (log.coding.discrete and log.data.terminated.all() and ensemble.script.own.any() and len(rows)):
         return 0.0, 0.0
-    taken, logged = log.actions[rows, 0].astype(int), getattr(log.data, "propensities", None)
+    taken, logged = log.actions[rows, 0].astype(int), log.data.propensities
     learnt = ensemble.support.behaviour(log.states[rows]).probabilities(0)[np.arange(len(rows)), taken]
+    known = np.full(len(rows), np.nan) if logged is None else logged[rows]
     agrees = actor(log.states[rows], rows)[:, 0] == taken
-    return doubly_robust(agrees, learnt.clip(0.01) if logged is None else logged[rows], errors[rows])
+    return doubly_robust(agrees, np.where(np.isnan(known), learnt.clip(0.01), known), errors[rows])
 
-# %% ../../nbs/evaluation/replay.ipynb #bf8584ec
+# %% ../../nbs/evaluation/replay.ipynb #3fb86b93
 class OutsideData(UserWarning):
     """A policy does things that the log says little about."""
 
@@ -199,7 +201,7 @@ def estimate_return(
     coverage: float = 0.9,
     seed: int = 0,
 ) -> ReturnEstimate:
-    """Say whether a policy is better than what a log did, with no simulator. For a log with few labels, use `Study.evaluate`.
+    """Say whether a policy is better than what a log did, with no simulator. A study has its own `evaluate`.
 
     Args:
         policy: A `Policy`, or any function from a batch of rows like `data.observations` to actions.

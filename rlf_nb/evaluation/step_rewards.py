@@ -16,7 +16,7 @@ from ..representation.representation import even_rows
 from ..simulator.episodes import Episodes
 from ..simulator.simulator import Rollout, fit_reward, reward_span
 
-# %% ../../nbs/evaluation/step_rewards.ipynb #8c90441a
+# %% ../../nbs/evaluation/step_rewards.ipynb #b025ccec
 class KnownRewards:
     """A reward network for each member of the ensemble."""
 
@@ -24,19 +24,19 @@ class KnownRewards:
         if np.isnan(log.data.rewards).any():
             raise ValueError("Some rewards are missing. Label the log in a `Study`, and use its `evaluate`.")
         self._networks = [fit_reward(log, held_out, rng) for held_out in folds]
-        steps = log.states, log.actions, log.next_states, log.data.terminated
+        steps = log.states, log.actions, log.next_states, log.last
         errors = np.array([log.data.rewards - network(*steps) for network in self._networks])
         self.errors = np.where(np.any(folds, axis=0), (errors * folds).sum(axis=0), errors.mean(axis=0))
         self.bias = float(errors.mean())  # of a logged step
         self.span = reward_span(log.data.rewards)
 
     def mean(self, steps: Rollout, member: int) -> Float[np.ndarray, " n"]:
-        return self._networks[member](steps.states, steps.actions, steps.next_states, steps.ended) + self.bias
+        return self._networks[member](steps.states, steps.actions, steps.next_states, steps.last) + self.bias
 
     def doubt(self, steps: Rollout, weights: Float[np.ndarray, " n"]) -> Float[np.ndarray, " draw"]:
         return np.zeros(1)
 
-# %% ../../nbs/evaluation/step_rewards.ipynb #80c59c64
+# %% ../../nbs/evaluation/step_rewards.ipynb #deaf9cc5
 class Posterior(Protocol):
     """What a study's reward model offers."""
 
@@ -60,7 +60,7 @@ class PosteriorRewards:
         self.errors[labelled] = log.data.rewards[labelled] - posterior.predict(log.data, labelled).mean
 
     def _transitions(self, steps: Rollout) -> Transitions:
-        return self._log.transitions(steps.states, steps.actions, steps.next_states, steps.ended)
+        return self._log.transitions(steps.states, steps.actions, steps.next_states, steps.ended, steps.last)
 
     def mean(self, steps: Rollout, member: int) -> Float[np.ndarray, " n"]:
         return self._posterior.predict(self._transitions(steps)).mean

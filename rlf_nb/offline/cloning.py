@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['imitation_loss', 'Cloning']
 
-# %% ../../nbs/offline/cloning.ipynb #2e2a713e
+# %% ../../nbs/offline/cloning.ipynb #a04a4356
 import jax.numpy as jnp
 import numpy as np
 import optax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from .n_step import Batch
+from .n_step import Batch, masked
 from .problem import Problem
 from .training import Examples, Learner, Run
 from ..representation.networks import MLP
 from ..representation.optimiser import Adam, Trained
 
-# %% ../../nbs/offline/cloning.ipynb #1af0707d
+# %% ../../nbs/offline/cloning.ipynb #d70f1b72
 def imitation_loss(outputs: Float[Array, "n outputs"], actions: Array | np.ndarray) -> Float[Array, ""]:
     """How far a network's outputs are from these coded actions."""
     if actions.ndim == 1:
@@ -42,7 +42,7 @@ class Cloning(Learner):
 
     def update(self, state: Trained, batch: Batch, key: PRNGKeyArray) -> tuple[Trained, dict[str, Array]]:
         def loss(actor: MLP) -> tuple[Array, dict[str, Array]]:
-            error = imitation_loss(actor(batch.inputs), batch.actions)
+            error = imitation_loss(masked(actor(batch.inputs), batch.allowed), batch.actions)
             return error, {"actor_loss": error}
 
         return self._optimiser().step(state, loss)

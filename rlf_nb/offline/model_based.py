@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['ModelBased']
 
-# %% ../../nbs/offline/model_based.ipynb #5d704724
-from typing import NamedTuple
+# %% ../../nbs/offline/model_based.ipynb #1f5dbbce
+from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from .n_step import Batch
+from .n_step import Batch, masked
 from .practice import PessimisticMDP, pessimistic_mdp
 from .problem import Problem
 from .training import Examples, Learner, Run
@@ -72,8 +72,8 @@ def _value_gradient_loss(actor: MLP, value: MLP, step: _Step, horizon: int, expl
     figures = {"value_loss": value_loss, "mean_value": targets.mean()}
     return value_loss - returns[0].mean() + saturation, (last, reached[-1] * going[-1], figures)
 
-# %% ../../nbs/offline/model_based.ipynb #5c46b5aa
-def _enumeration_loss(actor: MLP, value: MLP, step: _Step) -> tuple[Array, tuple]:
+# %% ../../nbs/offline/model_based.ipynb #71924f48
+def _enumeration_loss(actor: MLP, value: MLP, step: _Step, allowed: Any) -> tuple[Array, tuple]:
     mdp, starts = step.mdp, step.starts
     advantages = actor(step.encoder(visible(starts, mdp.flagged)))
     size, count = advantages.shape
@@ -82,13 +82,13 @@ def _enumeration_loss(actor: MLP, value: MLP, step: _Step) -> tuple[Array, tuple
     q = (rewards + mdp.discount * going * step.value(after)).reshape(size, count)
     q -= mdp.penalty(mdp.support.choice_excess(starts))
 
-    taken = jnp.arange(size) * count + advantages.argmax(axis=1)
+    taken = jnp.arange(size) * count + masked(advantages, allowed).argmax(axis=1)
     value_loss = jnp.mean((value(step.encoder(starts))[:, 0] - q.ravel()[taken]) ** 2)
-    errors = advantages - (q - q.ravel()[taken, None]) / mdp.charge
+    errors = (advantages - (q - q.ravel()[taken, None]) / mdp.charge) * (True if allowed is None else allowed)
     figures = {"value_loss": value_loss, "mean_value": q.ravel()[taken].mean()}
     return value_loss + jnp.mean(errors**2), (after[taken], going[taken], figures)
 
-# %% ../../nbs/offline/model_based.ipynb #70634b55
+# %% ../../nbs/offline/model_based.ipynb #837be098
 class _State(NamedTuple):
     trained: Trained  # the actor and the value network
     particles: Float[Array | np.ndarray, "batch column"]
@@ -99,19 +99,22 @@ class _State(NamedTuple):
 class ModelBased(Learner):
     """An actor and a value network, trained on short rollouts of the learned simulator."""
 
-    steps: int = 1500
-    batch: int = 48
+    steps: int = 3000
+    batch: int = 64
     horizon: int = eqx.field(static=True, default=5)  # of a rollout, for continuous actions
     learning_rate: float = 5e-3
     charge: float = 0.5  # for a step on the edge of the log, in ranges of the reward
     exploration: float = 0.2  # at first, in halves of an action's range
+    gives_advantages: ClassVar[bool] = True
 
     def _optimiser(self) -> Adam:
         return Adam(self.learning_rate, self.steps, polyak=0.1)
 
     def examples(self, problem: Problem, run: Run) -> Examples:
         log, unused = problem.episodes, np.zeros(len(problem.episodes.states), np.float32)
-        return Examples(Batch(log.states, log.actions, unused, unused, log.next_states, problem.encoder))
+        return Examples(
+            Batch(log.states, log.actions, unused, unused, log.next_states, problem.encoder, log.data.allowed)
+        )
 
     def init(self, problem: Problem, rng: np.random.Generator) -> _State:
         actor = MLP.create((problem.encoder.width, 64, 64, problem.coding.width), rng)
@@ -122,12 +125,15 @@ class ModelBased(Learner):
 
     def update(self, state: _State, batch: Batch, key: PRNGKeyArray) -> tuple[_State, dict[str, Array]]:
         restart, key = jax.random.split(key)
-        starts = jnp.where(jax.random.uniform(restart, (len(batch.columns), 1)) < 0.4, batch.columns, state.particles)
+        logged = 0.4 if batch.allowed is None else 1  # only a logged state has a mask
+        starts = jnp.where(
+            jax.random.uniform(restart, (len(batch.columns), 1)) < logged, batch.columns, state.particles
+        )
         step = _Step(state.mdp, batch.encoder, state.trained.target[1], starts, key)
 
         def loss(networks: tuple[MLP, MLP]) -> tuple[Array, tuple]:
             if state.mdp.support.behaviour.counts:
-                return _enumeration_loss(*networks, step)
+                return _enumeration_loss(*networks, step, batch.allowed)
             horizon = 1 if state.mdp.dynamics.one_step else self.horizon
             return _value_gradient_loss(*networks, step, horizon, self.exploration * (1 - state.updates / self.steps))
 
@@ -136,4 +142,5 @@ class ModelBased(Learner):
         return _State(trained, particles, state.updates + 1, state.mdp), figures
 
     def policy(self, state: _State) -> MLP:
-        return state.trained.weights[0]
+        actor = state.trained.weights[0]
+        return actor.scaled(state.mdp.charge) if state.mdp.support.behaviour.counts else actor

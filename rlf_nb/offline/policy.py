@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Policy']
 
-# %% ../../nbs/offline/policy.ipynb #d964157d
+# %% ../../nbs/offline/policy.ipynb #6b6e9474
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,9 +16,11 @@ import jax
 import numpy as np
 from gymnasium import spaces
 from jaxtyping import Float
+from scipy.special import softmax
 
-from ..data.checks import check_finite
 from ..data.layout import Layout
+from .answers import allowed_scores, decide, plain
+from .familiarity import Familiarity
 from .policy_files import read_policy, write_policy
 from ..representation.actions import ActionCoding
 from ..representation.networks import MLP, Encoder
@@ -28,22 +30,36 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-# %% ../../nbs/offline/policy.ipynb #895d9b42
-_CHUNK = 4096
+# %% ../../nbs/offline/policy.ipynb #93ad1649
+def _chunks(columns: np.ndarray, size: int = 4096) -> list[np.ndarray]:
+    return np.split(columns, range(size, len(columns), size))
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A deterministic policy."""
+    """A deterministic policy, which takes and gives a log's own values. Training returns one, and `load` reads one.
+
+    Attributes:
+        choices: The words or numbers that a discrete action can be.
+        candidates: A DataFrame with a row for each learner that was tried.
+        reason: Why this candidate was chosen.
+        settings: The learner, and each choice that it made.
+        history: Its training curves.
+
+    Example:
+        >>> policy({"Fever": 39.5, "Cough": "dry"})
+        'drug'
+    """
 
     representation: Representation = field(repr=False)
     encoder: Encoder = field(repr=False)
     network: MLP = field(repr=False)
     coding: ActionCoding = field(repr=False)
     history: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)  # training curves, beside "step"
-    settings: Mapping[str, Any] = field(default_factory=dict)  # the learner, and each choice that it made
+    settings: Mapping[str, Any] = field(default_factory=dict)
     comparison: Sequence[Mapping[str, Any]] = field(default=(), repr=False)  # the rows of `candidates`
-    reason: str = ""  # why this candidate was chosen
+    reason: str = ""
+    sketch: Familiarity | None = field(default=None, repr=False)
     reward_model: Any = field(default=None, repr=False)  # PAMC's; it is not part of the file
 
     @property
@@ -74,36 +90,113 @@ class Policy:
     def outputs(self, columns: Float[np.ndarray, "n column"]) -> Float[np.ndarray, "n outputs"]:
         """The network's outputs for a representation's columns."""
         encoder, network = self._in_numpy
-        chunks = np.split(columns, range(_CHUNK, len(columns), _CHUNK))
-        return np.concatenate([network(encoder(chunk)) for chunk in chunks])
+        return np.concatenate([network(encoder(chunk)) for chunk in _chunks(columns)])
 
-    def __call__(self, observations: Any) -> Any:
-        """The action for one observation, or the actions for a batch, in the log's own values."""
-        rows, batched = self.layout.flatten(observations)
-        check_finite(rows, "the observation", allow_missing=True)
-        outputs = self.outputs(self.representation(rows))
-        actions = self.coding.decode(outputs.argmax(axis=1) if self.coding.discrete else outputs)
-        actions = actions.reshape(len(rows), *self.action_space.shape or ())
-        return actions if batched else actions[0]
+    def __call__(self, observations: Any, allowed: Any = None) -> Any:
+        """Act.
+
+        Args:
+            observations: One or a batch, as the log had them: arrays, dictionaries, a list of those, or a DataFrame.
+            allowed: A mask over `choices`, or bounds `(low, high)` on continuous actions; once, or for each.
+
+        Returns:
+            An array with an action for each observation; or, for one, a value that `json.dumps` accepts.
+
+        Example:
+            >>> policy({"Fever": 39.5, "Cough": "dry"}, allowed=policy.choices != "drug")
+            'rest'
+        """
+        columns, batched = _columns(self, observations)
+        actions = decide(self.outputs(columns), self.coding, allowed)
+        return actions if batched else plain(actions)
+
+    def familiarity(self, observations: Any) -> Any:
+        """The share of logged observations that are at least as strange; under 0.01, distrust the action.
+
+        It is NaN for a policy that was not trained on a log, or whose file is of version 1.
+        """
+        columns, batched = _columns(self, observations)
+        shares, one_hot = np.full(len(columns), np.nan), Encoder(self.representation.categories)
+        if self.sketch is not None:
+            shares = np.concatenate([self.sketch(one_hot(chunk)) for chunk in _chunks(columns)])
+        return shares if batched else float(shares[0])
+
+    def explain(self, observations: Any, allowed: Any = None) -> dict[str, Any] | list[dict[str, Any]]:
+        """Say what the policy thinks of an observation.
+
+        Args:
+            observations, allowed: As for a call.
+
+        Returns:
+            A dictionary, or a list of them for a batch, with the `action` and its `familiarity`. For choices it
+            also has each one's `probability`, or its `advantage` in the rewards' units, whichever the learner gives.
+
+        Example:
+            >>> policy.explain({"Fever": 39.5, "Cough": "dry"})
+            {'action': 'drug', 'familiarity': 0.62, 'probability': {'drug': 0.97, 'rest': 0.03}}
+        """
+        return _explain(self, observations, allowed)
+
+    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write an ONNX file, which acts as this policy does, without Python or JAX. It needs the `onnx` extra.
+
+        Example:
+            >>> policy.export("ward.onnx")
+            >>> onnxruntime.InferenceSession("ward.onnx").run(None, {"observations": rows})[0]
+        """
+        try:
+            from rlf_nb.offline.export import write_onnx
+        except ModuleNotFoundError as error:
+            raise ModuleNotFoundError("Exporting needs the onnx package: pip install onnx") from error
+        write_onnx(self, path, overwrite)
 
     def plot_history(self) -> "Figure":
         """The training curves, a panel each."""
-        from rlf_nb.core.plots import BLUE, panels  # acting should not wait for Matplotlib
-
-        curves = [name for name in self.history if name != "step"]
-        if not curves:
-            raise ValueError("This policy has no training history.")
-        figure, axes = panels(len(curves), size=(2.8, 2.2), squeeze=False)
-        for axis, name in zip(axes[0], curves, strict=True):
-            axis.plot(self.history["step"], self.history[name], color=BLUE)
-            axis.set(xlabel="step", title=name.replace("_", " "))
-        return figure
+        return _plot_history(self.history)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write one safetensors file."""
+        """Write one safetensors file, which `Policy.load` reads. An existing file is replaced only with `overwrite`."""
         write_policy(self, path, overwrite)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Policy":
         """The policy in a file that `save` wrote."""
         return Policy(**read_policy(path))
+
+# %% ../../nbs/offline/policy.ipynb #0293fdc5
+def _columns(policy: Policy, observations: Any) -> tuple[Float[np.ndarray, "n column"], bool]:
+    rows, batched = policy.layout.flatten(observations)
+    if (infinite := np.isinf(rows)).any():
+        row, column = np.argwhere(infinite)[0]
+        raise ValueError(
+            f"{policy.layout.names[column]} is {rows[row, column]} in row {row}; it must be finite, or missing."
+        )
+    return policy.representation(rows), batched
+
+
+def _explain(policy: Policy, observations: Any, allowed: Any) -> dict[str, Any] | list[dict[str, Any]]:
+    columns, batched = _columns(policy, observations)
+    outputs, shares = policy.outputs(columns), np.atleast_1d(policy.familiarity(observations)).tolist()
+    actions = decide(outputs, policy.coding, allowed).tolist()
+    answers = [{"action": action, "familiarity": share} for action, share in zip(actions, shares, strict=True)]
+    if policy.coding.discrete:
+        kind, scores = policy.settings.get("outputs", "probability"), allowed_scores(outputs, policy.coding, allowed)
+        scores = softmax(scores, axis=1) if kind == "probability" else scores - scores.max(axis=1, keepdims=True)
+        for answer, row in zip(answers, scores.tolist(), strict=True):
+            answer[kind] = {
+                choice: score for choice, score in zip(policy.choices.tolist(), row, strict=True) if score > -1e20
+            }
+    return answers if batched else answers[0]
+
+
+def _plot_history(history: Mapping[str, np.ndarray]) -> "Figure":
+    from rlf_nb.core.plots import BLUE, panels  # acting should not wait for Matplotlib
+
+    curves = [name for name in history if name != "step"]
+    if not curves:
+        raise ValueError("This policy has no training history.")
+    figure, axes = panels(len(curves), size=(2.8, 2.2), squeeze=False)
+    for axis, name in zip(axes[0], curves, strict=True):
+        axis.plot(history["step"], history[name], color=BLUE)
+        axis.set(xlabel="step", title=name.replace("_", " "))
+    return figure

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_tensors', 'read_tensors', 'write_policy', 'read_policy']
 
-# %% ../../nbs/offline/policy_files.ipynb #3339b15d
+# %% ../../nbs/offline/policy_files.ipynb #a22d2e62
 import json
 import os
 from pathlib import Path
@@ -17,6 +17,7 @@ from gymnasium import spaces
 
 from ..data.files import writing
 from ..data.layout import Layout
+from .familiarity import Familiarity
 from ..representation.actions import ActionCoding
 from ..representation.networks import MLP, Encoder
 from ..representation.representation import Representation
@@ -46,9 +47,10 @@ def read_tensors(path: str | os.PathLike[str], kind: str, version: int) -> tuple
         raise ValueError(f"{path} has format version {header['version']}; upgrade rlf_nb to read it.")
     return arrays, header
 
-# %% ../../nbs/offline/policy_files.ipynb #8bcf0bde
+# %% ../../nbs/offline/policy_files.ipynb #c24516aa
 _FORMAT, _VERSION = "rlf_nb policy", 2
-_SCALING, _FRAME = ("shift", "scale", "incomplete"), ("centre", "radius", "low", "high")
+_SCALING = ("shift", "scale", "incomplete", "ignored", "projection", "loadings")
+_FRAME = ("centre", "radius", "low", "high")
 
 
 def write_policy(policy: Any, path: str | os.PathLike[str], overwrite: bool) -> None:
@@ -60,8 +62,8 @@ def write_policy(policy: Any, path: str | os.PathLike[str], overwrite: bool) -> 
     arrays |= {f"biases/{layer}": bias for layer, bias in enumerate(network.biases)}
     arrays |= {f"history/{name}": curve for name, curve in policy.history.items()}
     arrays |= {"choices": [space.start, space.n]} if policy.coding.discrete else {"low": space.low, "high": space.high}
-    if policy.encoder.frequencies is not None:
-        arrays["frequencies"] = policy.encoder.frequencies
+    arrays |= {"frequencies": policy.encoder.frequencies} | (policy.sketch._asdict() if policy.sketch else {})
+    arrays = {name: array for name, array in arrays.items() if array is not None}
     header = {"version": _VERSION, "layout": policy.layout.to_json(), "history": list(policy.history)}
     header |= {"layers": len(network.weights), "activation": network.activation, "settings": dict(policy.settings)}
     header |= {"comparison": list(policy.comparison), "reason": policy.reason}
@@ -80,7 +82,7 @@ def read_policy(path: str | os.PathLike[str]) -> dict[str, Any]:
         choices = np.empty(0)
     if header["version"] == 1:
         arrays = _from_version_1(arrays, layout, space)
-    representation = Representation(layout, *(arrays[name] for name in _SCALING))
+    representation = Representation(layout, **{name: arrays[name] for name in _SCALING if name in arrays})
     weights = tuple(arrays[f"weights/{layer}"] for layer in layers)
     biases = tuple(arrays[f"biases/{layer}"] for layer in layers)
     return {
@@ -89,15 +91,15 @@ def read_policy(path: str | os.PathLike[str]) -> dict[str, Any]:
         "network": MLP(weights, biases, header["activation"]),
         "coding": ActionCoding(space, choices, *(arrays[f"actions/{name}"] for name in _FRAME)),
         "history": {name: arrays[f"history/{name}"] for name in header["history"]},
+        "sketch": Familiarity(arrays["centres"], arrays["quantiles"]) if "centres" in arrays else None,
         **{name: header[name] for name in ("settings", "comparison", "reason") if name in header},
     }
 
-# %% ../../nbs/offline/policy_files.ipynb #12f41227
+# %% ../../nbs/offline/policy_files.ipynb #b13925f3
 def _from_version_1(arrays: dict[str, np.ndarray], layout: Layout, space: Any) -> dict[str, np.ndarray]:
     categorical, coding = np.array(layout.categories) > 0, ActionCoding.of_space(space)
     return arrays | {
         "shift": np.where(categorical, 0.0, arrays["shift"]),
         "scale": np.where(categorical, 1.0, arrays["scale"]),
-        "incomplete": np.empty(0, int),
         **{f"actions/{name}": getattr(coding, name) for name in _FRAME},
     }

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['reward_frame', 'Problem', 'check_log', 'is_indifferent', 'pose', 'pose_focused']
 
-# %% ../../nbs/offline/problem.ipynb #5d70c641
-from dataclasses import dataclass
+# %% ../../nbs/offline/problem.ipynb #074e2530
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -99,7 +99,7 @@ def is_indifferent(data: Transitions) -> bool:
     """Whether the rewards give every policy the same return."""
     return bool(np.ptp(data.rewards) == 0 and not (data.rewards[0] and data.terminated.any()))
 
-# %% ../../nbs/offline/problem.ipynb #9f0e9542
+# %% ../../nbs/offline/problem.ipynb #6043bda4
 def pose(
     data: Transitions,
     seed: int = 0,
@@ -128,4 +128,4 @@ def pose_focused(data: Transitions, seed: int = 0, discount: float | None = None
     problem = pose(data, seed, discount)
     if not len(ignored := irrelevant_columns(problem.episodes, *problem.models)):
         return problem
-    return pose(data, seed, discount, representation=problem.time_scale.representation.without(ignored))
+    return pose(data, seed, discount, representation=replace(problem.time_scale.representation, ignored=ignored))

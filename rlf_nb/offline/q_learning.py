@@ -5,20 +5,22 @@
 # %% auto #0
 __all__ = ['QLearning']
 
-# %% ../../nbs/offline/q_learning.ipynb #f0caa0f1
+# %% ../../nbs/offline/q_learning.ipynb #d53dc761
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .cloning import imitation_loss
 from .critic import q_value
-from .n_step import Batch
+from .n_step import Batch, masked
 from .problem import Problem
 from .training import Learner
 from ..representation.networks import MLP
 from ..representation.optimiser import Adam, Trained
 
-# %% ../../nbs/offline/q_learning.ipynb #bc6a3576
+# %% ../../nbs/offline/q_learning.ipynb #3c08973f
 class QLearning(Learner):
     """Double Q-learning among the supported choices."""
 
@@ -37,22 +39,22 @@ class QLearning(Learner):
         sizes = problem.encoder.width, 64, 64, problem.coding.width
         return self._optimiser().init(tuple(MLP.create(sizes, rng) for _ in ("actor", "critic", "behaviour")))
 
-    def _best(self, networks: tuple[MLP, ...], inputs: Float[Array, "n width"]) -> Int[Array, " n"]:
-        logits = networks[2](inputs)
+    def _best(self, networks: tuple[MLP, ...], inputs: Float[Array, "n width"], allowed: Any) -> Int[Array, " n"]:
+        logits = masked(networks[2](inputs), allowed)
         supported = logits - logits.max(axis=1, keepdims=True) >= jnp.log(self.threshold)
         return jnp.where(supported, networks[1](inputs), -jnp.inf).argmax(axis=1)
 
     def update(self, state: Trained, batch: Batch, key: PRNGKeyArray) -> tuple[Trained, dict[str, Array]]:
         inputs, next_inputs = batch.inputs, batch.next_inputs
-        following = q_value(state.target[1], next_inputs, self._best(state.weights, next_inputs))
+        following = q_value(state.target[1], next_inputs, self._best(state.weights, next_inputs, batch.next_allowed))
         backup = batch.rewards + jnp.minimum(batch.discounts, self.discount) * following
-        best = self._best(state.weights, inputs)
+        best = self._best(state.weights, inputs, batch.allowed)
 
         def loss(networks: tuple[MLP, ...]) -> tuple[Array, dict[str, Array]]:
             actor, critic, behaviour = networks
             q = q_value(critic, inputs, batch.actions)
-            q_loss, actor_loss = jnp.mean((q - backup) ** 2), imitation_loss(actor(inputs), best)
-            total = q_loss + actor_loss + imitation_loss(behaviour(inputs), batch.actions)
+            q_loss, actor_loss = jnp.mean((q - backup) ** 2), imitation_loss(masked(actor(inputs), batch.allowed), best)
+            total = q_loss + actor_loss + imitation_loss(masked(behaviour(inputs), batch.allowed), batch.actions)
             return total, {"q_loss": q_loss, "mean_value": q.mean(), "actor_loss": actor_loss}
 
         return self._optimiser().step(state, loss)

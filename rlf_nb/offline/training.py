@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['BLOCK', 'Examples', 'Updater', 'Learner', 'whole_blocks', 'progress_bar', 'Run', 'fit_policy']
 
-# %% ../../nbs/offline/training.ipynb #b3da8292
+# %% ../../nbs/offline/training.ipynb #4f88ce88
 import sys
 from abc import abstractmethod
 from dataclasses import fields
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 from zlib import crc32
 
 import equinox as eqx
@@ -20,12 +20,13 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from tqdm.auto import tqdm
 
 from .checkpoints import Checkpoint, Curves
+from .familiarity import Familiarity
 from .n_step import Batch
 from .policy import Policy
 from .problem import Problem
-from ..representation.networks import MLP
+from ..representation.networks import MLP, Encoder
 
-# %% ../../nbs/offline/training.ipynb #9387695d
+# %% ../../nbs/offline/training.ipynb #8e8a4331
 class Examples(NamedTuple):
     """What batches are drawn from."""
 
@@ -50,6 +51,8 @@ class Updater(eqx.Module):
 
 class Learner(Updater):
     """A way to get a policy from a log."""
+
+    gives_advantages: ClassVar[bool] = False  # whether its outputs for choices are advantages, and not logits
 
     def examples(self, problem: Problem, run: "Run") -> Examples:
         return Examples(problem.batch())
@@ -124,7 +127,7 @@ class Run:
         self.history |= curves
         return state
 
-# %% ../../nbs/offline/training.ipynb #bab09c18
+# %% ../../nbs/offline/training.ipynb #4b3be760
 def _extended(curves: Curves, figures: dict[str, Any], phase: str) -> Curves:
     curves = {name: [*curves.get(name, []), value] for name, value in figures.items()}
     if not np.isfinite(list(figures.values())).all():
@@ -140,20 +143,39 @@ def _history(curves: Curves) -> dict[str, np.ndarray]:
     padded = {name: np.pad(curve, (0, longest - len(curve)), constant_values=np.nan) for name, curve in curves.items()}
     return padded | {"step": BLOCK * np.arange(1, longest + 1)}
 
+# %% ../../nbs/offline/training.ipynb #a2f40ea2
+def _for_choices(network: MLP, learner: Learner, problem: Problem) -> MLP:
+    """Advantages in the rewards' units, and no chance for a choice that the log does not hold."""
+    network = network.scaled(np.float32(problem.scale)) if learner.gives_advantages else network
+    logged = np.bincount(problem.data.action_codes, minlength=problem.coding.width) > 0
+    return eqx.tree_at(lambda old: old.biases[-1], network, np.where(logged, network.biases[-1], np.float32(-1e30)))
+
+
+def _settings(learner: Learner, run: Run) -> dict[str, Any]:
+    given = {field.name: np.array(getattr(learner, field.name)) for field in fields(learner)}
+    plain = {name: value.tolist() for name, value in given.items() if value.dtype.kind in "biuf"}
+    outputs = (
+        {"outputs": "advantage" if learner.gives_advantages else "probability"} if run.problem.coding.discrete else {}
+    )
+    return {"learner": type(learner).__name__} | run.problem.settings | plain | run.choices | outputs
+
 
 def fit_policy(
     learner: Learner, problem: Problem, progress: bool = False, checkpoint: Checkpoint | None = None
 ) -> Policy:
-    """The learner's policy for the problem. It never takes a choice that the log does not hold."""
-    run = Run(problem, progress, checkpoint)
+    """The learner's policy for the problem."""
+    run, representation = Run(problem, progress, checkpoint), problem.time_scale.representation
     network = jax.device_get(learner.policy(run.fit("actor", learner, learner.examples(problem, run))))
     if problem.coding.discrete:
-        logged = np.bincount(problem.data.action_codes, minlength=problem.coding.width) > 0
-        network = eqx.tree_at(
-            lambda old: old.biases[-1], network, np.where(logged, network.biases[-1], np.float32(-1e9))
-        )
-    given = {field.name: getattr(learner, field.name) for field in fields(learner)}
-    plain = {name: np.array(value).tolist() for name, value in given.items() if np.array(value).dtype.kind in "biuf"}
-    settings = {"learner": type(learner).__name__} | problem.settings | plain | run.choices
-    representation = problem.time_scale.representation
-    return Policy(representation, problem.encoder, network, problem.coding, _history(run.history), settings)
+        network = _for_choices(network, learner, problem)
+    sample = problem.data.observations[run.random("familiarity").permutation(len(problem.data))[:6000]]
+    sketch = Familiarity.fit(Encoder(representation.categories)(representation(sample)))
+    return Policy(
+        representation,
+        problem.encoder,
+        network,
+        problem.coding,
+        _history(run.history),
+        _settings(learner, run),
+        sketch=sketch,
+    )

@@ -19,7 +19,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from .time_scale import TimeScale
 
-# %% ../../nbs/representation/networks.ipynb #5840cb6b
+# %% ../../nbs/representation/networks.ipynb #fdc04b89
 def _activated(inputs: Any, activation: str) -> Any:
     library = inputs.__array_namespace__()
     if activation == "tanh":
@@ -56,12 +56,17 @@ class MLP(eqx.Module):
         biases = tuple(np.zeros(size, np.float32) for size in sizes[1:])
         return MLP(*jax.device_put(((*weights[:-1], weights[-1] * final_scale), biases)), activation)
 
-    def __call__(self, inputs: Any) -> Float[Array, "*batch outputs"]:
+    def scaled(self, factor: Any) -> "MLP":
+        """The network whose outputs are these times the factor."""
+        weights, biases = ((*layers[:-1], layers[-1] * factor) for layers in (self.weights, self.biases))
+        return MLP(weights, biases, self.activation)
+
+    def __call__(self, inputs: Any) -> Any:
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             inputs = _activated(inputs @ weight + bias, self.activation)
         return inputs @ self.weights[-1] + self.biases[-1]
 
-# %% ../../nbs/representation/networks.ipynb #0e927acb
+# %% ../../nbs/representation/networks.ipynb #99bea8c9
 def _sine(cycles: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
     phase = cycles - cycles.round()
     return 8 * phase * (1 - 2 * abs(phase))
@@ -78,7 +83,7 @@ class Encoder(eqx.Module):
         fourier = 0 if self.frequencies is None else 2 * self.frequencies.shape[1]
         return sum(max(count, 1) for count in self.categories) + fourier
 
-    def __call__(self, columns: Any) -> Float[Array, "*batch width"]:
+    def __call__(self, columns: Any) -> Any:
         numeric = np.flatnonzero(np.array(self.categories) == 0)
         parts = [columns if len(numeric) == len(self.categories) else columns[..., numeric]]
         for column, count in enumerate(self.categories):

@@ -14,7 +14,7 @@ from jaxtyping import Float, Int
 from ..data.transitions import Transitions
 from .representation import Representation, even_rows
 
-# %% ../../nbs/representation/time_scale.ipynb #190e867f
+# %% ../../nbs/representation/time_scale.ipynb #e11184af
 @dataclass(frozen=True, eq=False)
 class TimeScale:
     """How each column of a representation moves."""
@@ -42,7 +42,7 @@ class TimeScale:
 
 def _changes(data: Transitions, representation: Representation) -> tuple[np.ndarray, np.ndarray]:
     """A sample of rows, and how each changes in one step. A filled hole is no movement, so its change is NaN."""
-    rows = even_rows(len(data), 50_000)
+    rows = even_rows(len(data), int(np.clip(4_000_000 // len(representation.shift), 2000, 50_000)))
     rows = rows[data.has_next[rows]] if data.has_next[rows].any() else rows
     before = representation(data.observations[rows])
     after = representation(data.next_observations[rows])

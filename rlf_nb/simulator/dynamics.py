@@ -5,18 +5,17 @@
 # %% auto #0
 __all__ = ['joined', 'Dynamics', 'fit_dynamics']
 
-# %% ../../nbs/simulator/dynamics.ipynb #8c26f019
+# %% ../../nbs/simulator/dynamics.ipynb #7b38c03c
 from typing import Any
 
 import equinox as eqx
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from ..representation.networks import MLP
 from .episodes import Episodes
-from .regression import Examples, Regression, fit_regression
+from .regression import Examples, Regression, fit_regression, uncensored
 
-# %% ../../nbs/simulator/dynamics.ipynb #002d50f7
+# %% ../../nbs/simulator/dynamics.ipynb #96d05b7b
 def joined(*parts: Any) -> Any:
     """Columns side by side, in NumPy or in JAX."""
     library = next((part for part in parts if not isinstance(part, np.ndarray)), parts[0]).__array_namespace__()
@@ -29,6 +28,7 @@ class Dynamics(eqx.Module):
     motion: Regression | None  # of the numbers and the few-valued columns
     ending: Regression | None  # None where no step ends an episode, or every step does
     levels: tuple[Float[np.ndarray, " _level"], ...]  # of each few-valued column
+    walls: Float[np.ndarray, "2 column"]  # infinite where there is none
     controlled: Bool[np.ndarray, " column"]  # the numbers that depend on more than their own past
     numbers: tuple[int, ...] = eqx.field(static=True)
     few_valued: tuple[int, ...] = eqx.field(static=True)
@@ -65,39 +65,47 @@ class Dynamics(eqx.Module):
         moved = np.empty((len(rows), 0))
         if self.motion is not None:
             examples = _motion_examples(log, rows, self.numbers, self.few_valued, self.levels)
-            moved = self.motion(examples.columns).noise(examples.numbers, examples.codes, rng)
+            forecast = self.motion(examples.columns)
+            numbers = uncensored(examples.numbers, forecast.location, self.walls[:, list(self.numbers)])
+            moved = forecast.noise(numbers, examples.codes, rng)
             known = log.data.has_next[rows]
             moved[~known] = moved[rng.choice(np.flatnonzero(known), (~known).sum())] if known.any() else 0
         return joined(moved, after[:, after.shape[1] - self.flags :], ending[:, None])
 
-# %% ../../nbs/simulator/dynamics.ipynb #70f81bd9
+# %% ../../nbs/simulator/dynamics.ipynb #9dfce176
 def _own_line(before: Float[np.ndarray, " n"], after: Float[np.ndarray, " n"]) -> tuple[float, float]:
     if np.mean(before == after) > 0.5 or np.ptp(before) == 0:
         return 1.0, 0.0
-    slope = np.polyfit(before, after, 1)[0]
-    return slope, np.median(after - slope * before)
+    weights = np.ones(len(before))
+    for _ in range(10):  # least absolute deviations
+        slope, intercept = np.polyfit(before, after, 1, w=weights)
+        weights = (np.abs(after - slope * before - intercept) + 1e-3) ** -0.5
+    return slope, intercept
 
 
 def _without_faint_effects(
-    motion: Regression, unseen: Examples, own: Int[np.ndarray, " number"], inputs: Int[np.ndarray, " number"]
+    motion: Regression,
+    unseen: Examples,
+    own: Int[np.ndarray, " number"],
+    inputs: Int[np.ndarray, " number"],
+    walls: np.ndarray,
 ) -> tuple[Regression, Bool[np.ndarray, " number"]]:
     """`own` is each number's place among the columns, and `inputs` its place once they are encoded."""
     before, after = unseen.columns[:, own], unseen.numbers
-    slopes, intercepts = np.array([_own_line(*pair) for pair in zip(before.T, after.T, strict=True)]).T
-    better = np.abs(after - slopes * before - intercepts) - np.abs(after - motion(unseen.columns).location)
+    slopes, intercepts = np.array([_own_line(*pair) for pair in zip(before[:5000].T, after[:5000].T, strict=True)]).T
+    better = np.abs(after - (slopes * before + intercepts).clip(*walls)) - np.abs(
+        after - motion(unseen.columns).location.clip(*walls)
+    )
     controlled = better.mean(axis=0) > 3 * better.std(axis=0) / np.sqrt(len(better))
     line = motion.line * controlled
     line[inputs, np.arange(len(own))] += slopes * ~controlled
-    network, kept = motion.network, np.r_[controlled, controlled, np.ones(sum(motion.counts))].astype(np.float32)
-    weights, biases = (
-        (*network.weights[:-1], network.weights[-1] * kept),
-        (*network.biases[:-1], network.biases[-1] * kept),
-    )
+    kept = np.r_[controlled, controlled, np.ones(sum(motion.counts))].astype(np.float32)
     intercept = np.where(controlled, motion.intercept, intercepts).astype(np.float32)
-    network = MLP(weights, biases, network.activation)
-    return Regression(motion.encoder, line, intercept, motion.unit, network, motion.counts), controlled
+    return Regression(
+        motion.encoder, line, intercept, motion.unit, motion.network.scaled(kept), motion.counts
+    ), controlled
 
-# %% ../../nbs/simulator/dynamics.ipynb #516c5729
+# %% ../../nbs/simulator/dynamics.ipynb #cf080404
 _FEW = 12
 
 
@@ -109,12 +117,12 @@ def _motion_examples(log: Episodes, rows: np.ndarray, numbers: Any, few_valued: 
 
 
 def _fit_ending(log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator) -> Regression:
-    columns = joined(log.actions, log.states, log.next_states if log.data.has_next.all() else log.states)
+    columns = joined(log.actions, log.states, log.next_states if log.ends_have_next else log.states)
     examples = Examples(columns, columns[:, :0], log.data.terminated[:, None].astype(np.int32))
     encoder = log.encoder((*log.action_categories, *log.representation.categories))
     return fit_regression(encoder, examples, [2], held_out, rng, steps=1500)
 
-
+# %% ../../nbs/simulator/dynamics.ipynb #9bfe904a
 def fit_dynamics(
     log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator, steps: int = 3000
 ) -> Dynamics:
@@ -125,17 +133,18 @@ def fit_dynamics(
     values = {column: np.unique(log.next_states[rows, column]) for column in moving.tolist()}
     levels = {column: found for column, found in values.items() if categories[column] or len(found) <= _FEW}
     numbers = [column for column in values if column not in levels]
+    walls = log.walls
     motion, controlled = None, np.zeros(len(categories), bool)
     if values:
         examples = _motion_examples(log, rows, numbers, levels, levels.values())
         counts, encoder = [len(found) for found in levels.values()], log.encoder(log.action_categories)
-        motion = fit_regression(encoder, examples, counts, held_out[rows], rng, steps)
+        motion = fit_regression(encoder, examples, counts, held_out[rows], rng, steps, walls=walls[:, numbers])
     if motion is not None and numbers:
         own = len(log.action_categories) + np.array(numbers)
         inputs = np.cumsum(np.array(encoder.categories) == 0)[own] - 1
         unseen = examples.take(held_out[rows]) if held_out[rows].any() else examples
-        motion, controlled[numbers] = _without_faint_effects(motion, unseen, own, inputs)
+        motion, controlled[numbers] = _without_faint_effects(motion, unseen, own, inputs, walls[:, numbers])
     one_step = bool(log.data.terminated.all())
     ending = _fit_ending(log, held_out, rng) if log.data.terminated.any() and not one_step else None
-    kinds = tuple(numbers), tuple(levels), flags, bool(log.data.has_next.all()), one_step
-    return Dynamics(motion, ending, tuple(levels.values()), controlled, *kinds)
+    kinds = tuple(numbers), tuple(levels), flags, log.ends_have_next, one_step
+    return Dynamics(motion, ending, tuple(levels.values()), walls, controlled, *kinds)

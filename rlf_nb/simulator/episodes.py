@@ -19,7 +19,7 @@ from ..representation.networks import Encoder, fourier_frequencies
 from ..representation.representation import Representation
 from ..representation.time_scale import TimeScale
 
-# %% ../../nbs/simulator/episodes.ipynb #c182eafb
+# %% ../../nbs/simulator/episodes.ipynb #d20ce0fe
 def _states(data: Transitions, representation: Representation) -> tuple[np.ndarray, np.ndarray]:
     before, after = representation(data.observations), representation(data.next_observations)
     starts, rows = np.r_[True, ~data.continues[:-1]], np.arange(len(data))
@@ -30,6 +30,14 @@ def _states(data: Transitions, representation: Representation) -> tuple[np.ndarr
     return before, after
 
 
+def _walls(values: Float[np.ndarray, " n"]) -> tuple[float, float]:
+    """The ends of a column's range at which rows pile up exactly."""
+    levels, counts = np.unique(values, return_counts=True)
+    least = max(4, len(values) // 2000)
+    piled = [len(levels) > 1 and counts[end] > max(least, 1.5 * counts[inner]) for end, inner in ((0, 1), (-1, -2))]
+    return levels[0] if piled[0] else -np.inf, levels[-1] if piled[1] else np.inf
+
+
 def visible(states: Any, flagged: Any) -> Any:
     """The columns that a policy sees in these states, in NumPy or in JAX."""
     if not len(flagged):
@@ -37,7 +45,7 @@ def visible(states: Any, flagged: Any) -> Any:
     holes = states[:, -len(flagged) :] @ (np.asarray(flagged)[:, None] == np.arange(states.shape[1])).astype(np.float32)
     return states * (1 - holes)
 
-# %% ../../nbs/simulator/episodes.ipynb #1d8499ed
+# %% ../../nbs/simulator/episodes.ipynb #a7e463ea
 FOLDS, LONGEST, _MOST_ROWS = 5, 1000, 200_000
 
 
@@ -80,6 +88,22 @@ class Episodes:
     def action_categories(self) -> tuple[int, ...]:
         return (self.coding.width,) if self.coding.discrete else (0,) * self.coding.width
 
+    @cached_property
+    def ends_have_next(self) -> bool:
+        """Whether the log shows where a terminal step led."""
+        return bool(self.data.has_next[self.data.terminated].all())
+
+    @cached_property
+    def last(self) -> Bool[np.ndarray, " n"]:
+        """The steps that a reward may treat as final: terminal, or at a time limit with no successor."""
+        return self.data.terminated | ~self.data.has_next
+
+    @cached_property
+    def walls(self) -> Float[np.ndarray, "2 column"]:
+        """Each number's lower and upper wall; infinite where it has none."""
+        pairs = zip(self.next_states.T, self.representation.categories, strict=True)
+        return np.array([(-np.inf, np.inf) if count else _walls(values) for values, count in pairs], np.float32).T
+
     def held_out(self, fold: int, seed: int) -> Bool[np.ndarray, " n"]:
         """The rows of a fold. Where episodes are few, it takes runs of 20 rows in their place."""
         few = len(self.first) < 4 * FOLDS
@@ -87,17 +111,27 @@ class Episodes:
         return np.random.default_rng(seed).permutation(group[-1] + 1)[group] % FOLDS == fold % FOLDS
 
     def encoder(self, before: tuple[int, ...] = (), fourier: int = 0) -> Encoder:
-        """An encoder of some columns of these categories followed by a state, with Fourier features of that state."""
+        """An encoder of columns of these categories and then a state, with Fourier features of that state."""
         frequencies = fourier_frequencies(self.time_scale, fourier, np.random.default_rng(0))
         return Encoder((*before, *self.representation.categories), np.pad(frequencies, [(len(before), 0), (0, 0)]))
 
     def transitions(
-        self, states: np.ndarray, actions: np.ndarray, next_states: np.ndarray, ended: np.ndarray
+        self, states: np.ndarray, actions: np.ndarray, next_states: np.ndarray, ended: np.ndarray, last: np.ndarray
     ) -> Transitions:
         """Simulated steps in the log's own terms."""
         data, coded = self.data, actions[:, 0].astype(int) if self.coding.discrete else actions
         own = coded if data.layout.action_labels else self.coding.decode(coded)
         before, after = self.representation.invert(states), self.representation.invert(next_states)
-        known = ~ended | data.has_next.all()
-        shared = {"layout": data.layout, "action_space": data.action_space, "episode": np.arange(len(own))}
-        return Transitions(before, own, after, terminated=ended, has_next=known, **shared)
+        cut = last & ~ended
+        return Transitions(
+            before,
+            own,
+            after,
+            None,
+            ended,
+            cut,
+            has_next=~cut & (~ended | self.ends_have_next),
+            layout=data.layout,
+            action_space=data.action_space,
+            episode=np.arange(len(own)),
+        )

@@ -13,7 +13,7 @@ from .dynamics import Dynamics, joined
 from .episodes import Episodes
 from .simulator import RewardNetwork
 
-# %% ../../nbs/simulator/relevance.ipynb #e0669877
+# %% ../../nbs/simulator/relevance.ipynb #ad907e41
 _ROWS, _NOTHING = 2000, 0.03
 
 
@@ -21,7 +21,7 @@ def irrelevant_columns(log: Episodes, dynamics: Dynamics, reward: RewardNetwork)
     """The numbers in a state that no policy needs."""
     rng = np.random.default_rng(0)
     rows, others = rng.integers(len(log.states), size=(2, _ROWS))
-    actions, ended = log.actions[rows], log.data.terminated[rows]
+    actions, ended = log.actions[rows], log.last[rows]
 
     def forecasts(states: np.ndarray, after: np.ndarray) -> np.ndarray:
         parts = [reward(states, actions, after, ended), dynamics.end_chance(states, actions, after)]

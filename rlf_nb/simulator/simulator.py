@@ -18,15 +18,21 @@ from .episodes import Episodes
 from .regression import Examples, Regression, fit_regression
 from .support import Support
 
-# %% ../../nbs/simulator/simulator.ipynb #e597b90e
+# %% ../../nbs/simulator/simulator.ipynb #dd296020
+_NEAR = 0.05  # standard deviations
+
+
 class RewardNetwork(eqx.Module):
     """The mean reward of a step, in NumPy or in JAX."""
 
     regression: Regression
+    walls: Float[np.ndarray, "2 column"]
+    walled: Int[np.ndarray, " wall"]  # the finite ones, in a flat index
     bounds: tuple[float, float]
 
-    def __call__(self, states: Any, actions: Any, next_states: Any, ended: Any) -> Any:
-        return self.regression(_reward_columns(states, actions, next_states, ended)).location[:, 0].clip(*self.bounds)
+    def __call__(self, states: Any, actions: Any, next_states: Any, last: Any) -> Any:
+        columns = joined(actions, last[:, None], _nearness(next_states, self.walls, self.walled), states, next_states)
+        return self.regression(columns).location[:, 0].clip(*self.bounds)
 
 
 def reward_span(rewards: Float[np.ndarray, " n"]) -> float:
@@ -34,22 +40,36 @@ def reward_span(rewards: Float[np.ndarray, " n"]) -> float:
     return float(np.ptp(np.quantile(rewards, [0.01, 0.99])) or np.ptp(rewards) or abs(rewards[0]))
 
 
-def _reward_columns(states: Any, actions: Any, next_states: Any, ended: Any) -> Any:
-    return joined(actions, ended[:, None], states, next_states)
+def _nearness(states: Any, walls: Any, walled: Any) -> Any:
+    """From 0, away from each wall, to 1 at it."""
+    distances = abs(joined(states, states)[:, walled] - walls.ravel()[walled])
+    return (1 - distances / _NEAR).clip(0, 1)
+
+# %% ../../nbs/simulator/simulator.ipynb #bff367fb
+_BLUR = 0.05  # strides
 
 
 def fit_reward(
     log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator, steps: int = 3000
 ) -> RewardNetwork:
     """A model of the log's rewards that has not seen the held-out rows."""
-    columns = _reward_columns(log.states, log.actions, log.next_states, log.data.terminated)
+    blur = (
+        _BLUR
+        * (np.array(log.representation.categories) == 0)
+        * (log.next_states - log.states).std(axis=0)
+        * rng.normal(size=log.states.shape)
+    )
+    walled = np.flatnonzero(np.isfinite(log.walls))
+    nearness = _nearness(log.next_states, log.walls, walled)
+    columns = joined(log.actions, log.last[:, None], nearness, log.states, log.next_states + blur)
     examples = Examples(columns, log.data.rewards[:, None].astype(np.float32), np.empty((len(columns), 0), np.int32))
     encoder = log.encoder(
-        (*log.action_categories, 0, *log.representation.categories), fourier=8 * (log.time_scale.jump > 1)
+        (*log.action_categories, 0, *[0] * len(walled), *log.representation.categories),
+        fourier=8 * (log.time_scale.jump > 1),
     )
     least, most = float(log.data.rewards.min()), float(log.data.rewards.max())
     regression = fit_regression(encoder, examples, [], held_out, rng, steps, median=False)
-    return RewardNetwork(regression, (least - (most - least), most + 0.05 * (most - least)))
+    return RewardNetwork(regression, log.walls, walled, (least - (most - least), most + 0.05 * (most - least)))
 
 # %% ../../nbs/simulator/simulator.ipynb #c396da88
 class Script(NamedTuple):
@@ -73,7 +93,7 @@ def write_script(
     rows = np.where(own, log.first[episodes] + time, rng.integers(len(log.states), size=own.shape))
     return Script(log.states[log.first[episodes]], rows, own)
 
-# %% ../../nbs/simulator/simulator.ipynb #f8d3c9f4
+# %% ../../nbs/simulator/simulator.ipynb #4601038b
 Actor = Callable[
     [Float[np.ndarray, "n column"], Int[np.ndarray, " n"]], Float[np.ndarray, "n act"]
 ]  # of states and scripted rows
@@ -88,6 +108,7 @@ class Rollout(NamedTuple):
     actions: Float[np.ndarray, "n act"]
     next_states: Float[np.ndarray, "n column"]
     ended: Bool[np.ndarray, " n"]
+    last: Bool[np.ndarray, " n"]  # ended, or at a time limit where the log has no successor
     excess: Float[np.ndarray, " n"]
 
 
@@ -113,9 +134,10 @@ def replay(
                 column[rows[own]] for column in (log.states, log.actions, log.next_states)
             )
             ended[own] = log.data.terminated[rows[own]]
-        if not dynamics.ends_have_next:
-            after[ended], excess[ended] = states[ended], -1
-        steps.append((live, np.full(len(live), time), states, actions, after, ended, excess))
+        cut = script.own[time, live] & log.last[rows] & ~log.data.terminated[rows] & (time == len(script.rows) - 1)
+        unseen = cut | (ended & (not dynamics.ends_have_next))
+        after[unseen], excess[unseen] = states[unseen], -1
+        steps.append((live, np.full(len(live), time), states, actions, after, ended, ended | cut, excess))
         live, states = live[~ended], after[~ended]
         if not len(live):
             break

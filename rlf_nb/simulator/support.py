@@ -56,14 +56,12 @@ def _log_odds(classifier: Regression, states: Any) -> Any:
     logits = classifier(states).logits[0]
     return logits[:, 1] - logits[:, 0]
 
-# %% ../../nbs/simulator/support.ipynb #0c20e483
-def _slack(
-    depths: Float[np.ndarray, "n column"], controlled: Bool[np.ndarray, " column"]
-) -> Float[np.ndarray, " column"]:
+# %% ../../nbs/simulator/support.ipynb #2b301a3b
+def _slack(depths: Float[np.ndarray, "n column"], charged: Bool[np.ndarray, " column"]) -> Float[np.ndarray, " column"]:
     """`depths` are distances from one end of the range, as shares of it."""
     outer, inner = (depths < 0.01).mean(axis=0), ((depths >= 0.01) & (depths < 0.02)).mean(axis=0)
-    wall = (outer > 1.5 * inner) & (outer > 0.002)
-    return np.where(controlled, 0.5 * wall, 1e6)
+    dense = (outer > 1.5 * inner) & (outer > 0.002)
+    return np.where(charged, 0.5 * dense, 1e6)
 
 
 def _fit_behaviour(
@@ -78,7 +76,7 @@ def _fit_behaviour(
     noise = behaviour(some.columns).noise(some.numbers, some.codes, rng)
     return behaviour, np.quantile(np.abs(noise), 0.999, axis=0).astype(np.float32)
 
-# %% ../../nbs/simulator/support.ipynb #c116a0c7
+# %% ../../nbs/simulator/support.ipynb #4b052613
 _WANDERERS, _ODDS = 20_000, np.log(20)
 
 
@@ -93,7 +91,7 @@ def _fit_avoided(
     for going in np.linspace(_WANDERERS, 0, longest, endpoint=False, dtype=int):
         states[:going] = dynamics.step(states[:going], actions[:going], rng.permutation(noise)[:going]).clip(*bounds)
     logged = np.vstack([log.states, log.next_states])[rng.integers(2 * len(log.states), size=_WANDERERS)]
-    columns, wandered = np.vstack([logged, states]), np.repeat(np.int32([[0], [1]]), _WANDERERS, axis=0)
+    columns, wandered = np.vstack([logged, states]), np.repeat(np.array([[0], [1]], np.int32), _WANDERERS, axis=0)
     held_out = rng.random(len(columns)) < 0.1
     classifier = fit_regression(
         log.encoder(fourier=16), Examples(columns, columns[:, :0], wandered), [2], held_out, rng, 1500
@@ -106,7 +104,15 @@ def fit_support(log: Episodes, dynamics: Dynamics, rng: np.random.Generator) -> 
     seen = np.vstack([log.states, log.next_states])
     low, high = seen.min(axis=0), seen.max(axis=0)
     span = np.where(high > low, high - low, 1)
-    slack = np.float32([_slack(gaps / span, dynamics.controlled) for gaps in (seen - low, high - seen)])
+    slack = np.array(
+        [
+            _slack(gaps / span, charged)
+            for gaps, charged in zip(
+                (seen - low, high - seen), dynamics.controlled & np.isinf(dynamics.walls), strict=True
+            )
+        ],
+        np.float32,
+    )
     stride = np.sqrt(np.mean((log.next_states - log.states) ** 2, axis=0)).clip(1e-3)
     avoided = _fit_avoided(log, dynamics, (low, high), rng) if dynamics.controlled.any() else (None, 0.0)
     return Support(*_fit_behaviour(log, log.held_out(0, seed=0), rng), low, high, slack, stride, *avoided)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEARNERS', 'Learners', 'choose', 'train']
 
-# %% ../../nbs/study/training.ipynb #1b10f240
+# %% ../../nbs/study/training.ipynb #71176f47
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -28,6 +28,7 @@ from ..offline.problem import Problem, check_log, is_indifferent, pose, pose_foc
 from ..offline.q_learning import QLearning
 from ..offline.td3_bc import TD3BC
 from ..offline.training import Learner, fit_policy, progress_bar
+from ..simulator.support import Support
 
 # %% ../../nbs/study/training.ipynb #97abe0f9
 LEARNERS: dict[str, Learner] = {
@@ -73,15 +74,16 @@ def choose(rows: list[dict[str, Any]]) -> tuple[int, str]:
         ), "No candidate is shown to beat the log, so this policy is a clone of the log's behaviour."
     return best, f"No candidate is shown to beat the log. Of those that were asked for, {names[best]} risks least."
 
-# %% ../../nbs/study/training.ipynb #69be718d
+# %% ../../nbs/study/training.ipynb #865b33b3
 _FIGURES = ("gain", "gain_lower", "gain_upper", "value", "outside")
 
 
-def _estimator(data: Transitions, problem: Problem, posterior: Posterior | None) -> ReplayEstimator:
+def _estimator(data: Transitions, problem: Problem, support: Support, posterior: Posterior | None) -> ReplayEstimator:
     horizon = None if shows_episodes(problem.episodes) else round(1 / (1 - problem.discount))
-    same_columns = not np.isinf(problem.time_scale.representation.scale).any()
-    support = problem.support if same_columns else None
-    return ReplayEstimator(posterior, horizon, seed=problem.seed, members=3, support=support).fit(data)
+    same_columns = not len(problem.time_scale.representation.ignored)
+    return ReplayEstimator(
+        posterior, horizon, seed=problem.seed, members=3, support=support if same_columns else None
+    ).fit(data)
 
 
 def _compare(
@@ -96,9 +98,8 @@ def _compare(
         tick()
         return policy, {name: getattr(estimate, name) for name in _FIGURES}
 
-    problem.support  # noqa: B018 (fitted once, before the threads share it)
     with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as pool:
-        estimator = pool.submit(_estimator, data, problem, posterior)
+        estimator = pool.submit(_estimator, data, problem, problem.support, posterior)
         slowest_first = dict(reversed(learners.items()))
         results = dict(zip(slowest_first, pool.map(attempt, slowest_first.values()), strict=True))
     trained = {name: result for name in learners if (result := results[name])}
@@ -106,7 +107,7 @@ def _compare(
         raise FloatingPointError("Every learner diverged. Are some rewards or observations far larger than the rest?")
     rows = [{"learner": name} | figures for name, (_, figures) in trained.items()]
     winner, reason = choose(rows)
-    return _chosen(trained[rows[winner]["learner"]][0], rows, winner, reason)
+    return _chosen(list(trained.values())[winner][0], rows, winner, reason)
 
 
 def _chosen(policy: Policy, rows: list[dict[str, Any]], winner: int, reason: str) -> Policy:
