@@ -296,7 +296,7 @@ def test_annotate_train_and_evaluate(run):
         "evaluate policy.safetensors --env CartPole-v1 --episodes 3 --seed 4"
     )
     estimate = rlf.Study.open("a.rlf").evaluate(rlf.Policy.load("policy.safetensors"), horizon=15)
-    assert f"return {estimate.value:.4g} over 15 steps" in run("evaluate policy.safetensors --study a.rlf --horizon 15")
+    assert str(estimate) in run("evaluate policy.safetensors --study a.rlf --horizon 15")
     assert "NoSuch" in run("evaluate policy.safetensors --env NoSuch-v0", fails=True)
     assert "shape" in run("evaluate policy.safetensors --env Pendulum-v1", fails=True)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/cli/main.ipynb #bf084c8f
+# %% ../../nbs/cli/main.ipynb #3e70eff6
 import os
 import sys
 import warnings
@@ -15,11 +15,11 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from . import complete, labelling, simulate, using
+from . import complete, labelling, serving, simulate, using
 from .common import ReadsALog
 from ..data.errors import DataError
 
-# %% ../../nbs/cli/main.ipynb #86f100e8
+# %% ../../nbs/cli/main.ipynb #7f68485b
 _COMMANDS = {
     "Try it": [simulate.demo, simulate.simulate, simulate.sweep, simulate.suite],
     "Label a log": [
@@ -32,6 +32,7 @@ _COMMANDS = {
         labelling.extend,
     ],
     "Use the labels": [using.annotate, using.train, using.evaluate],
+    "Use a policy": [serving.act, serving.export],
     "Fill in a matrix": [complete.complete],
 }
 _READ_A_LOG = (simulate.simulate, labelling.ask, labelling.report, labelling.extend, *_COMMANDS["Use the labels"])

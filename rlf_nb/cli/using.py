@@ -5,14 +5,24 @@
 # %% auto #0
 __all__ = ['annotate', 'train', 'evaluate']
 
-# %% ../../nbs/cli/using.ipynb #9493a84f
-import sys
+# %% ../../nbs/cli/using.ipynb #f7b164f9
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from .common import MovedData, Overwrite, StudyFile, given, is_study, many, open_study, spare_study
+from rlf_nb.cli.common import (
+    MovedData,
+    Overwrite,
+    StudyFile,
+    given,
+    is_study,
+    many,
+    open_study,
+    spare_study,
+    split_names,
+)
 
 # %% ../../nbs/cli/using.ipynb #73904d1b
 def annotate(
@@ -33,20 +43,37 @@ def annotate(
     labels = int(annotated.labelled.sum())
     print(f"Wrote {out}: {many(labels, 'label')} and {many(len(annotated) - labels, 'estimated reward')}.")
 
-# %% ../../nbs/cli/using.ipynb #0c4e93fc
+# %% ../../nbs/cli/using.ipynb #b94af3a6
+def _trained(
+    source: Any, learners: list[str] | None, seed: int, discount: float | None, for_iql: dict[str, Any]
+) -> Any:
+    "A policy from a study or from transitions."
+    from rlf_nb.offline.iql import train_iql
+    from rlf_nb.study import study, training
+
+    is_a_study = isinstance(source, study.Study)
+    if for_iql:
+        return train_iql(source.annotate() if is_a_study else source, seed, discount=discount, **for_iql)
+    fit = source.train if is_a_study else partial(training.train, source)
+    return fit(learners, seed, discount=discount)
+
+# %% ../../nbs/cli/using.ipynb #90bf0338
 def train(
     context: Context,
     source: Annotated[str, Argument(metavar="STUDY", help="A study, or a dataset in which every row has a reward.")],
     out: Annotated[Path, Option("--out", "-o", help="The policy's file.")] = Path("policy.safetensors"),
-    steps: Annotated[int | None, Option(min=1, help="Gradient steps.")] = None,
+    learner: Annotated[
+        list[str] | None, Option(help="Only these: cloning, iql, td3+bc, q-learning, model-based.")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Seed of the training.")] = 0,
     discount: Annotated[float | None, Option(help="What a reward one step later is worth.")] = None,
-    preset: Annotated[str | None, Option(help="The SURE paper's settings, as in paper-halfcheetah.")] = None,
-    checkpoint: Annotated[Path | None, Option(help="Save progress here, and resume from it if it exists.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="Train IQL alone, for this many gradient steps.")] = None,
+    preset: Annotated[str | None, Option(help="Train IQL alone, as SURE does: paper-halfcheetah, ...")] = None,
+    checkpoint: Annotated[Path | None, Option(help="Train IQL alone, saving progress here to resume from.")] = None,
     data: MovedData = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train a policy with implicit Q-learning, and save it."""
+    """Try several learners, and save the best policy that the log supports."""
     from rlf_nb.data.files import check_writable
     from rlf_nb.data.load import load
 
@@ -55,27 +82,30 @@ def train(
     check_writable(out, overwrite)
     if checkpoint and checkpoint.expanduser().resolve() == out.expanduser().resolve():
         raise ValueError("--checkpoint and --out must be different files.")
+    for_iql = given(steps=steps, preset=preset, checkpoint=checkpoint)
+    if for_iql and split_names(learner) not in ([], ["iql"]):
+        raise ValueError("--steps, --preset and --checkpoint are IQL's: leave them out, or leave out --learner.")
     from_study = is_study(source) or source.endswith(".rlf")
-    transitions = open_study(context, Path(source), data).annotate() if from_study else load(source, **context.obj)
-    from rlf_nb.offline.iql import train_iql
+    opened: Any = open_study(context, Path(source), data) if from_study else load(source, **context.obj)
+    policy = _trained(opened, split_names(learner) or None, seed, discount, for_iql)
+    policy.save(out, overwrite)
+    if len(policy.comparison) > 1:
+        print(policy.candidates.to_string(index=False, float_format="{:.4g}".format), policy.reason, sep="\n")
+    rows, labels = (opened.data, len(opened.labels)) if from_study else (opened, int(opened.labelled.sum()))
+    print(f"Trained on {many(len(rows), 'transition')} with {many(labels, 'label')}, and wrote {out}.")
 
-    options = given(steps=steps, preset=preset, checkpoint=checkpoint, discount=discount)
-    train_iql(transitions, seed=seed, progress=sys.stderr.isatty(), **options).save(out, overwrite)
-    labels = many(int(transitions.labelled.sum()), "label")
-    print(f"Trained on {many(len(transitions), 'transition')} with {labels}, and wrote {out}.")
-
-# %% ../../nbs/cli/using.ipynb #b39713b5
+# %% ../../nbs/cli/using.ipynb #1809403d
 def evaluate(
     context: Context,
     policy: Annotated[Path, Argument(help="A file that `rlf train` wrote.")],
-    study: Annotated[Path | None, Option(help="Estimate the return from this study's log and labels.")] = None,
+    study: Annotated[Path | None, Option(help="Estimate the gain over this study's log, with no simulator.")] = None,
     env: Annotated[str | None, Option(help="Run it in this Gymnasium id; your own is package.module:Name-v0.")] = None,
     episodes: Annotated[int, Option(min=1, help="With --env: episodes to run.")] = 50,
     horizon: Annotated[int | None, Option(min=1, help="With --study: steps. Default: the longest episode.")] = None,
     seed: Annotated[int, Option(min=0, help="Seed of the episodes, or of the interval.")] = 0,
     data: MovedData = None,
 ) -> None:
-    """Print a policy's return: estimated from a study, or measured in an environment."""
+    """Say whether a policy beats a study's log, or measure its return in an environment."""
     if not (study or env):
         raise ValueError("Pass --study to judge the policy on a log, or --env to run it in an environment.")
     if not study and (horizon or data or context.obj):
@@ -85,15 +115,7 @@ def evaluate(
 
     loaded = Policy.load(policy)
     if study:
-        opened = open_study(context, study, data)
-        guess = opened.evaluate(loaded, seed, horizon=horizon)
-        interval = f"90% interval {guess.lower:.4g} to {guess.upper:.4g}"
-        print(f"Estimated return {guess.value:.4g} over {many(guess.horizon, 'step')}, {interval}.")
-        print(f"  uncertainty from the labels {guess.reward_deviation:.3g}, from the log {guess.log_deviation:.3g}")
-        print(f"  {guess.outside:.0%} of the policy's steps are outside the data")
-        length = len(opened.data) / len(set(opened.data.episode.tolist()))
-        logged = length * opened.reward_model.predict(opened.data).mean.mean()
-        print(f"  for comparison, the log's own episodes average {logged:.4g} over {length:,.0f} steps")
+        print(open_study(context, study, data).evaluate(loaded, seed, horizon=horizon))
     if env:
         returns = environment.evaluate(loaded, env, episodes=episodes, seed=seed)
         error = f" ± {returns.std(ddof=1) / episodes**0.5:.3g} (standard error)" if episodes > 1 else ""

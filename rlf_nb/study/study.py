@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Study']
 
-# %% ../../nbs/study/study.ipynb #08c16b27
+# %% ../../nbs/study/study.ipynb #bcde5b11
 import os
 import secrets
 import warnings
@@ -33,15 +33,18 @@ from .sources import found_source, load_alike, remembered_source
 from .store import MAX_LABELS, Receipt, Store, check_label_count, record
 
 if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits for no model, plot or widget
-    from rlf_nb.evaluation.fqe import ReturnEstimate
+    from rlf_nb.evaluation.estimate import ReturnEstimate
+    from rlf_nb.evaluation.replay import ReplayEstimator
+    from rlf_nb.offline.policy import Policy
     from rlf_nb.rewards.model import RewardLearner, RewardModel
     from rlf_nb.selection.selector import Selector
     from rlf_nb.study.model import Model
     from rlf_nb.study.report import Report
     from rlf_nb.study.stopping import Advice
+    from rlf_nb.study.training import Learners
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #04d15370
+# %% ../../nbs/study/study.ipynb #a7de9b51
 class _Parts:
     "A store, and what is made from it on first use."
 
@@ -50,6 +53,7 @@ class _Parts:
         self._functions = functions
         self._holder = f"ask {secrets.token_hex(4)}"
         self._data: Transitions | None = None
+        self._estimator: tuple[Any, ReplayEstimator] | None = None  # with what it was fitted for
 
     def _attach(self, data: Transitions, fingerprint: str, extend: bool = False) -> Transitions:
         attach(self._store, data, fingerprint, extend)
@@ -495,29 +499,60 @@ def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None
     other = load_alike(self.settings, other) if isinstance(other, str | os.PathLike) else other
     return model.annotate(self._model, other, check)
 
-# %% ../../nbs/study/study.ipynb #5827a800
-def evaluate(
-    self: "Study", policy: Callable[[Any], Any], seed: int = 0, *, check: bool = True, **options: Any
-) -> "ReturnEstimate":
-    """Estimate a policy's return from the log and the labels. No simulator is needed.
+# %% ../../nbs/study/study.ipynb #912ba657
+def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **options: Any) -> "Policy":
+    """Train the best policy that the log and the labels support.
 
     Args:
-        policy: A function from a batch of observations to actions.
-        seed: Of the interval.
-        check: As for `annotate`.
-        options: `horizon`, `discount`, `starts` and `coverage`, for `estimate_return`.
+        learner: A name, a `Learner` or a list of them, as for `rlf.train`. By default, those that suit the log.
+        seed: Of the training; by default the study's.
+        options: `discount` and `progress`, as for `rlf.train`.
 
     Returns:
-        The estimate's `value`, with `lower` and `upper` bounds.
+        The candidate with the best cautious gain over the log, or the log's clone if none is shown to help.
+        Its `reason` says which, and `candidates` is the table behind the choice.
 
     Example:
-        >>> study.evaluate(policy).value
+        >>> policy = study.train()
     """
-    from rlf_nb.evaluation.fqe import estimate_return
-    from rlf_nb.study.model import trusted_state
+    from rlf_nb.study import training
 
-    fitted = self._model.fit(trusted_state(self._model, check))
-    return estimate_return(policy, self.data, partial(fitted.sample, self.data, 200, seed), seed=seed, **options)
+    seed = self.settings["seed"] if seed is None else seed
+    return training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
+
+# %% ../../nbs/study/study.ipynb #590da40d
+def evaluate(
+    self: "Study",
+    policy: Callable[[Any], Any],
+    seed: int = 0,
+    *,
+    check: bool = True,
+    coverage: float = 0.9,
+    **options: Any,
+) -> "ReturnEstimate":
+    """Say whether a policy is better than what the log did. No simulator is needed.
+
+    Args:
+        policy: A `Policy`, or any function from a batch of rows like `data.observations` to actions.
+        seed: Of the learned simulators. They are kept, so that a second policy is judged sooner, and on the same draws.
+        check: As for `annotate`.
+        coverage: The probability with which each interval should hold the truth.
+        options: `horizon`, `discount` and `starts`, as for `rlf.estimate_return`.
+
+    Returns:
+        The policy's `value`, the log's own (`logged`) and the `gain`, each with an interval. It prints in words.
+
+    Example:
+        >>> print(study.evaluate(policy))
+    """
+    from rlf_nb.evaluation.replay import ReplayEstimator, checked_estimate
+
+    annotated = self.annotate(check=check)
+    asked = seed, options, self.data, dict(self._state().answers)
+    if options.get("starts") is not None or self._estimator is None or self._estimator[0] != asked:
+        estimator = ReplayEstimator(self.reward_model, seed=seed, **options).fit(annotated)
+        self._estimator = asked if options.get("starts") is None else None, estimator
+    return checked_estimate(self._estimator[1], policy, coverage)
 
 # %% ../../nbs/study/study.ipynb #452dbef4
 def _summary(self: "Study") -> str:
@@ -535,7 +570,7 @@ def _page(self: "Study") -> str:
     except ValueError as error:  # such as a function that was not passed again
         return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
 
-# %% ../../nbs/study/study.ipynb #1f7c0a03
+# %% ../../nbs/study/study.ipynb #06abe283
 class Study(_Fitted):
     """A log, and the labels gathered for it. A setting that is None means the stored one, or else the default.
 
@@ -575,4 +610,5 @@ class Study(_Fitted):
     advice = advice
     report = report
     annotate = annotate
+    train = train
     evaluate = evaluate
