@@ -42,7 +42,7 @@ def tank_log(episodes=12):
 
 def fill(name, out=None):
     """Fill in a sheet with a reward that gives away which transition it was meant for."""
-    sheet = pd.read_excel(name) if name.endswith("xlsx") else pd.read_csv(name)
+    sheet = pd.read_excel(name, engine="openpyxl") if name.endswith("xlsx") else pd.read_csv(name)
     sheet = sheet.assign(reward=sheet.level).sort_values("level")
     sheet.to_csv(out or name, index=False)
     return sheet
@@ -126,7 +126,7 @@ def test_the_logs_text_stays_text(run):
     assert cells["=1+1"] == cells["<script>"] == "s" and "f" not in cells.values()
     again = pd.read_csv("again.csv", dtype=str, keep_default_na=False)
     assert set(again["<script>"]) == {"'=1+1", "dry"} and not again.map(lambda cell: cell[:1] == "=").any(axis=None)
-    assert again["query"].tolist() == pd.read_excel("a-1.xlsx")["query"].tolist()
+    assert again["query"].tolist() == pd.read_excel("a-1.xlsx", engine="openpyxl")["query"].tolist()
 
 
 def test_rows_that_are_out_or_skipped_are_not_asked_until_released(run):

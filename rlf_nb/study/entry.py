@@ -48,7 +48,7 @@ function render({model, el}) {
 export default {render};
 """
 
-# %% ../../nbs/study/entry.ipynb #f6380b35
+# %% ../../nbs/study/entry.ipynb #74e23288
 _KEYS = """
 function listen(model, box, buttons, say) {
   let waiting = false, blindUntil = 0, timer;
@@ -62,6 +62,7 @@ function listen(model, box, buttons, say) {
     box.focus();
     clearTimeout(timer);
     enable(false);
+    say("Working…");
   };
   model.on("change:turn", () => {
     if (waiting && blindUntil || box.value) blindUntil = performance.now() + PAUSE;

@@ -131,7 +131,7 @@ class _Screen(widgets.VBox):
             expected = isinstance(error, ValueError | OSError)
             self._entry.say(str(error) if expected else f"{type(error).__name__}: {error}", problem=True)
 
-# %% ../../nbs/study/widget.ipynb #a2ee8fe0
+# %% ../../nbs/study/widget.ipynb #d5ff7514
 _OPEN: dict[Path | Store, widgets.Widget] = {}
 
 
@@ -155,7 +155,11 @@ def _progress(store: Store, sitting: _Sitting, question: Question | None, budget
     state = store.state()
     counts = f"{len(state.answers):,}{f' of {budget:,}' if budget else ''} labelled, {len(state.skipped):,} skipped."
     if question is None:
-        return f"{counts} Done." if budget is not None and len(state.answers) >= budget else counts
+        return (
+            f"{counts} Done."
+            if budget is not None and len(state.answers) >= budget
+            else f"{counts} Enter looks for more."
+        )
     if question in sitting.undone:
         return (
             f"{counts} Now {question}. It had {in_full(sitting.undone[question]) or 'a skip'}: Enter alone keeps that."
