@@ -297,6 +297,8 @@ def test_annotate_train_and_evaluate(run):
     )
     estimate = rlf.Study.open("a.rlf").evaluate(rlf.Policy.load("policy.safetensors"), horizon=15)
     assert str(estimate) in run("evaluate policy.safetensors --study a.rlf --horizon 15")
+    assert run("report a.rlf --policy policy.safetensors --horizon 15 -o report.html").startswith(str(estimate))
+    assert estimate.verdict in Path("report.html").read_text(encoding="utf-8")
     assert "NoSuch" in run("evaluate policy.safetensors --env NoSuch-v0", fails=True)
     assert "shape" in run("evaluate policy.safetensors --env Pendulum-v1", fails=True)
 

@@ -157,7 +157,7 @@ def test_labelling_by_keyboard_in_jupyterlab(study, lab, page):
     run_cell(page, 1)
     summary = page.locator(".jp-Cell").nth(1).locator(".jp-OutputArea-output")
     expect(summary).to_contain_text("7 labels")
-    expect(summary.locator("img").first).to_have_js_property("naturalWidth", 810)
+    expect(summary.locator("img").first).to_have_js_property("naturalWidth", 462)
     summary.scroll_into_view_if_needed()
     keep(page, "study")
     assert page.evaluate("window.ran") is None
@@ -226,6 +226,6 @@ def test_the_saved_report_needs_nothing_else_and_runs_nothing(study, page, tmp_p
     page.goto(path.as_uri())
     for text in ("Check 1 label first", "=A1 $x$", MARKUP):
         expect(page.locator("body")).to_contain_text(text)
-    assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True, True]
+    assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 3
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     keep(page, "report")

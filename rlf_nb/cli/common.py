@@ -45,7 +45,7 @@ def many(count: int, noun: str) -> str:
     """A count with its noun."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
-# %% ../../nbs/cli/common.ipynb #b068adf2
+# %% ../../nbs/cli/common.ipynb #9aa14a81
 def _option(text: str, *flags: str) -> Any:
     return Option(*flags, help=text, rich_help_panel="Reading the log (a study remembers these)", show_default=False)
 
@@ -65,6 +65,7 @@ def _reading(
     rewards: Annotated[str | None, _option("The column of rewards known so far.")] = None,
     terminated: Annotated[str | None, _option("The column that marks true endings.")] = None,
     truncated: Annotated[str | None, _option("The column that marks time-outs.")] = None,
+    resets: Annotated[bool | None, _option("Whether to cut where most columns jump.", "--resets/--no-resets")] = None,
     discrete: Annotated[bool | None, _option("Whether actions are choices.", "--discrete/--continuous")] = None,
     episode_length: Annotated[int | None, _option("Rows per episode, if nothing marks the ends.")] = None,
     decimal: Annotated[str | None, _option("The decimal mark, . or , where the numbers do not show it.")] = None,
@@ -92,7 +93,7 @@ class ReadsALog(TyperCommand):
                 ctx.obj[option.name] = [] if words == "" else words  # an empty word sets a usual column aside
         return super().invoke(ctx)
 
-# %% ../../nbs/cli/common.ipynb #9881b0a5
+# %% ../../nbs/cli/common.ipynb #c0c348ca
 def is_study(path: str | Path) -> bool:
     """Whether there is a study's file here, whatever it is called."""
     if not os.path.isfile(path := os.path.expanduser(path)):
@@ -108,7 +109,7 @@ def open_lazily(path: str | Path) -> "Study":
     return Study.open(path, lazy=True)
 
 
-def spare_study(out: Path | None, study: str | Path, *logs: str | None) -> None:
+def spare_study(out: Path | None, study: str | Path, *logs: str | Path | None) -> None:
     """Refuse an output that would destroy the study (or a dataset in its place), its log, or these other logs."""
     if out:
         remembered = open_lazily(study).status().source if is_study(study) else None

@@ -9,7 +9,6 @@ __all__ = ['ask', 'tell', 'status', 'report', 'release', 'skip', 'extend']
 from collections import Counter
 from itertools import count as counting
 from pathlib import Path
-from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
@@ -148,20 +147,29 @@ def status(
         write_table(events, history, overwrite)
         print(f"Wrote {many(len(events), 'event')} to {history}.")
 
-# %% ../../nbs/cli/labelling.ipynb #257f061b
+# %% ../../nbs/cli/labelling.ipynb #f6736b42
 def report(
     context: Context,
     study: StudyFile,
     out: Annotated[Path | None, Option("--out", "-o", help="Also write the full report to this .html file.")] = None,
+    policy: Annotated[Path | None, Option(help="Lead with the gain of this policy, from `rlf train`.")] = None,
+    horizon: Annotated[int | None, Option(min=1, help="With --policy: steps. Default: the longest episode.")] = None,
     data: MovedData = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Say whether the labels are enough, and which look like typing errors."""
+    """Say whether a policy beats the log, whether the labels are enough, and which look like typing errors."""
+    if horizon and not policy:
+        raise ValueError("--horizon goes with --policy.")
     if out:
-        spare_study(out, study, data)
+        spare_study(out, study, data, policy)
         check_output(out, (".html", ".htm"), overwrite)
-    made = open_study(context, study, data).report()
-    print(fill(str(made), 100))
+    loaded = None
+    if policy:
+        from rlf_nb.offline.policy import Policy
+
+        loaded = Policy.load(policy)
+    made = open_study(context, study, data).report(loaded, **given(horizon=horizon))
+    print(made)
     for doubt in made.doubtful.to_dict("records"):
         names = list(doubt)[list(doubt).index("episode") :]
         place = f"{doubt['query']} ({', '.join(f'{name} {doubt[name]}' for name in names)})"

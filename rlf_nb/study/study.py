@@ -44,7 +44,15 @@ if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits fo
     from rlf_nb.study.training import Learners
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #a7de9b51
+# %% ../../nbs/study/study.ipynb #3a40158d
+class _Trained(NamedTuple):
+    "The policy that a `Study` last trained."
+
+    policy: "Policy"
+    answers: Any  # that it learnt from
+    estimate: "ReturnEstimate | None" = None
+
+
 class _Parts:
     "A store, and what is made from it on first use."
 
@@ -54,10 +62,12 @@ class _Parts:
         self._holder = f"ask {secrets.token_hex(4)}"
         self._data: Transitions | None = None
         self._estimator: tuple[Any, ReplayEstimator] | None = None  # with what it was fitted for
+        self._trained: _Trained | None = None
 
     def _attach(self, data: Transitions, fingerprint: str, extend: bool = False) -> Transitions:
         attach(self._store, data, fingerprint, extend)
         vars(self).pop("_model", None)
+        self._trained = None
         self._data = data.without_rewards()
         return self._data
 
@@ -124,7 +134,7 @@ class _Stored(_Parts):
         """Every ask, tell, skip, release and retract, oldest first; the events of one call share a `batch`."""
         return sheets.history_table(self._store)
 
-# %% ../../nbs/study/study.ipynb #30914668
+# %% ../../nbs/study/study.ipynb #6ab8124e
 class _Fitted(_Stored):
     "What is made of it."
 
@@ -142,6 +152,9 @@ class _Fitted(_Stored):
     def reward_model(self) -> "RewardModel":
         """The model fitted to the labels so far."""
         return self._model.fit(self._state())
+
+    def _latest(self) -> _Trained | None:
+        return self._trained if self._trained and self._trained.answers == self._state().answers else None
 
     def _chooser(self, among: Any) -> Chooser:
         from rlf_nb.study.model import choose_rows
@@ -451,7 +464,7 @@ def status(self: "Study") -> Status:
     skipped = list(by_name(state.skipped))
     return Status(by_name(state.answers), by_name(state.pending), skipped, by_name(state.unplaced), source)
 
-# %% ../../nbs/study/study.ipynb #9ca7a021
+# %% ../../nbs/study/study.ipynb #80a5d149
 def advice(self: "Study") -> "Advice":
     """Say whether the labels are enough.
 
@@ -466,19 +479,32 @@ def advice(self: "Study") -> "Advice":
 
     return advise(self._model.evaluator, *timeline(self._store)[:2])
 
+# %% ../../nbs/study/study.ipynb #52d717c3
+def report(self: "Study", policy: Callable[[Any], Any] | None = None, **options: Any) -> "Report":
+    """Say whether a policy beats the log and how, what drives the reward, and whether the labels are enough and sound.
 
-def report(self: "Study") -> "Report":
-    """Gather the advice, pictures of the labels, and those that look mistyped.
+    Args:
+        policy: As for `evaluate`. By default, the one that this object last trained, if the answers have not changed.
+        options: As for `evaluate`.
 
     Returns:
-        A report, which shows itself in a notebook and can `save` a page.
+        A report, which shows itself in a notebook and can `save` a page. Its parts are `estimate`, `drivers`,
+        `advice`, `batches` and `doubtful`.
 
     Example:
-        >>> study.report().save("report.html")
+        >>> study.report(study.train()).save("report.html")
     """
     from rlf_nb.study.report import make_report
 
-    return make_report(self._model)
+    if policy is not None:
+        return make_report(self._model, policy, self.evaluate(policy, **{"check": False} | options))
+    if not (latest := self._latest()):
+        return make_report(self._model)
+    try:
+        estimate = (not options and latest.estimate) or self.evaluate(latest.policy, **{"check": False} | options)
+    except ValueError as error:  # such as a log that shows no horizon; the rest of the report still holds
+        estimate = f"The policy was not judged. {error}"
+    return make_report(self._model, latest.policy, estimate)
 
 # %% ../../nbs/study/study.ipynb #00b7f0ce
 def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None, *, check: bool = True) -> Transitions:
@@ -499,7 +525,7 @@ def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None
     other = load_alike(self.settings, other) if isinstance(other, str | os.PathLike) else other
     return model.annotate(self._model, other, check)
 
-# %% ../../nbs/study/study.ipynb #912ba657
+# %% ../../nbs/study/study.ipynb #5e9aba7f
 def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **options: Any) -> "Policy":
     """Train the best policy that the log and the labels support.
 
@@ -518,9 +544,12 @@ def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **
     from rlf_nb.study import training
 
     seed = self.settings["seed"] if seed is None else seed
-    return training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
+    answers = self._state().answers
+    policy = training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
+    self._trained = _Trained(policy, answers)
+    return policy
 
-# %% ../../nbs/study/study.ipynb #590da40d
+# %% ../../nbs/study/study.ipynb #51380c1d
 def evaluate(
     self: "Study",
     policy: Callable[[Any], Any],
@@ -552,9 +581,12 @@ def evaluate(
     if options.get("starts") is not None or self._estimator is None or self._estimator[0] != asked:
         estimator = ReplayEstimator(self.reward_model, seed=seed, **options).fit(annotated)
         self._estimator = asked if options.get("starts") is None else None, estimator
-    return checked_estimate(self._estimator[1], policy, coverage)
+    estimate = checked_estimate(self._estimator[1], policy, coverage)
+    if (latest := self._latest()) and latest.policy is policy and all(value is None for value in options.values()):
+        self._trained = latest._replace(estimate=estimate)
+    return estimate
 
-# %% ../../nbs/study/study.ipynb #452dbef4
+# %% ../../nbs/study/study.ipynb #a0f9b95a
 def _summary(self: "Study") -> str:
     state = self._store.state()
     place = self.path.name if self.path else "in memory"
@@ -565,8 +597,14 @@ def _summary(self: "Study") -> str:
 
 
 def _page(self: "Study") -> str:
+    "The report, without the wait for an estimate that has not been made yet."
+    from rlf_nb.study.report import make_report
+
     try:
-        return self.report()._repr_html_()
+        if not (latest := self._latest()):
+            return make_report(self._model)._repr_html_()
+        estimate = latest.estimate or "Is the trained policy better than the log? study.report() works that out."
+        return make_report(self._model, latest.policy, estimate)._repr_html_()
     except ValueError as error:  # such as a function that was not passed again
         return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
 
