@@ -19,7 +19,7 @@ def chosen(policy, task):
 
 
 def test_one_reward_in_fifty_is_enough():
-    """The results page has about 0.97 for PAMC at this point, and 0.6 for observed means."""
+    """The results page has about 0.97 for PAMC at this point, and 0.74 for observed means."""
     scores = []
     for seed in range(2):
         task = random_mdp(seed=seed)

@@ -47,7 +47,7 @@ def silent_entries(
     )
     return np.maximum(entries, np.maximum.outer(states, actions))
 
-# %% ../../nbs/pamc/silence.ipynb #2e856f50
+# %% ../../nbs/pamc/silence.ipynb #9c3b8f61
 def _judged_tree(steps: np.ndarray, shown: np.ndarray, half: Bool[np.ndarray, " n"]) -> tuple[Any, np.ndarray]:
     """A tree grown on half of the steps, and the chance that each of its leaves is silent."""
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=32, random_state=0).fit(steps[half], shown[half])
@@ -55,7 +55,8 @@ def _judged_tree(steps: np.ndarray, shown: np.ndarray, half: Bool[np.ndarray, " 
     labels = np.bincount(leaves, shown[~half], tree.tree_.node_count)
     expected = np.bincount(leaves, minlength=len(labels)) * shown.mean()
     evidence = stats.geom.logpmf(labels + 1, 0.5) - stats.nbinom.logpmf(labels, 8, 8 / (8 + expected))
-    return tree, expit(logit(0.01) + evidence)
+    chances = expit(logit(0.01) + evidence)
+    return tree, np.where(chances > 0.9, chances, 0)
 
 
 class SilentRegions:

@@ -25,7 +25,7 @@ from .embedded import EmbeddedModel
 from .ppo import PPOSettings, TrainingRewards, behaviour, train_ppo
 from .table import TableModel, fits_a_table
 
-# %% ../../nbs/pamc/train.ipynb #1128bb5c
+# %% ../../nbs/pamc/train.ipynb #ccd042ff
 @dataclass(frozen=True)
 class PAMCSettings:
     """How the inner loop behaves."""
@@ -47,8 +47,9 @@ class PAMCSettings:
         check_number("dimension", self.dimension, 2)
         check_number("pretraining", self.pretraining, 0)
         check_number("threshold", self.threshold, 0, 1, whole=False)
-        check_number("refit_every", self.refit_every, 1, whole=False)
-        check_number("policy_shift", self.policy_shift, 0, whole=False)
+        for name, least in (("refit_every", 1), ("policy_shift", 0)):  # infinity means never
+            if not getattr(self, name) >= least:
+                raise ValueError(f"{name} must be at least {least}, not {getattr(self, name)!r}.")
         check_coverage(self.coverage)
         for name in ("optimism", "loosening"):
             if not 0 <= getattr(self, name) < np.inf:
