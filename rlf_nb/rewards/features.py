@@ -72,7 +72,7 @@ def importance(data: Transitions, time_scale: TimeScale) -> Float[np.ndarray, " 
         responds, time_scale.slowness, time_scale.slowness.clip(0, _BYSTANDER * time_scale.slowness[responds].max())
     )
 
-# %% ../../nbs/rewards/features.ipynb #c06e4ce4
+# %% ../../nbs/rewards/features.ipynb #ad9df1eb
 class _Column(NamedTuple):
     name: str
     group: str  # "before", "action", "after" or "other"
@@ -99,8 +99,7 @@ def _primary_columns(
         actions = [data.actions[rows]] * (1 + ordered)
         return np.column_stack([before, *actions, after, (after - before)[:, slow], data.terminated[rows]])
 
-    names = [*data.observation_names, *(f"{data.observation_names[j]} is missing" for j in representation.flagged)]
-    units = np.r_[representation.scale, np.ones(len(representation.flagged))]
+    names, units = zip(*representation.describe(data.observation_names), strict=True)
     weights = importance(data, time_scale)
     observed = list(zip(names, categorical, units, weights, strict=True))
     described = [_Column(name, "before", code, unit, _BEFORE * weight) for name, code, unit, weight in observed]

@@ -53,7 +53,7 @@ class Pool:
         """How many deviations each row lies outside the log's range, up to 1."""
         return np.maximum(columns - self.high, self.low - columns).max(1, initial=0).clip(0, 1)
 
-# %% ../../nbs/rewards/fitting.ipynb #66f1eb17
+# %% ../../nbs/rewards/fitting.ipynb #d4bb03b6
 LIKELIHOODS: Mapping[str, Likelihood] = {"row": gaussian_with_outliers, "total": gaussian}
 
 
@@ -81,7 +81,7 @@ def _sites(
         sites.target[group], sites.precision[group] = likelihoods["row"](values, mean[group], deviation[group] ** 2)
         if (doubted := sites.precision[group] == 0).any():
             own_columns = feedback.weights[group] @ columns
-            believed = borne_out(values, mean[group], deviation[group], doubted, own_columns, pool.inputs)
+            believed = borne_out(values, mean[group], doubted, own_columns, pool.inputs)
             sites.precision[group[believed]] = np.inf
     return sites
 
@@ -135,7 +135,7 @@ def _basis(
     kept = pivots(pull * kernel(seen.columns, seen.columns) * pull[:, None], _LANDMARKS)[0]
     return nystrom(kernel, seen.columns[kept], _LANDMARKS)
 
-# %% ../../nbs/rewards/fitting.ipynb #abf06c75
+# %% ../../nbs/rewards/fitting.ipynb #a6eca896
 _ROUNDS, _SEARCHES = 5, 3
 
 
@@ -153,11 +153,12 @@ def fit_posterior(pool: Pool, feedback: Feedback, likelihoods: Mapping[str, Like
             return Posterior(basis, feedback, columns, sites, centre, abs(centre) or 1.0, kernel.noise**2)
 
         targets, variances = standardised(feedback, sites, centre, scale)
+        had = len(kernel.terms) if kernel else 0
         kernel = tune(pool.guess, _measurements(pool, feedback, targets, variances, _TUNING_ANSWERS), kernel)
         basis = _basis(pool, kernel, feedback, columns, targets, variances)
         posterior = propagate(Posterior(basis, feedback, columns, sites, centre, scale, kernel.noise**2), sites_for)
         same_doubts = np.array_equal(sites.precision == 0, posterior.sites.precision == 0)
-        if same_doubts and turn >= (_SEARCHES if kernel.terms else 2):
+        if same_doubts and (turn >= _SEARCHES or (turn > 1 and len(kernel.terms) <= had)):
             break
         sites = posterior.sites
     return posterior

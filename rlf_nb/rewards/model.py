@@ -62,7 +62,7 @@ def _caution(posterior: Posterior, pessimism: float, lower_bound: float | None) 
     typical_error = np.median(np.abs(labels - leave_one_out(posterior)[0][trusted]))
     return Caution(pessimism, min(lower_bound, labels.min() + 5 * typical_error), True)
 
-# %% ../../nbs/rewards/model.ipynb #d6cf266b
+# %% ../../nbs/rewards/model.ipynb #7ead0156
 @dataclass(frozen=True, eq=False, repr=False)
 class RewardModel:
     """What the answers so far say of every reward."""
@@ -86,6 +86,17 @@ class RewardModel:
         """The posterior, in features that also say how unlabelled rows covary."""
         return self.posterior.covering(self.pool.landmarks)
 
+    @cached_property
+    def calibration(self) -> tuple[float, float]:
+        """The leave-one-out errors over their deviations, up to 1, and the usual deviation, standardised."""
+        posterior = self.posterior
+        stated = np.isinf(posterior.sites.precision)
+        if stated.sum() < 20 or not posterior.is_informed:
+            return 1.0, 0.0
+        mean, deviation = leave_one_out(posterior)
+        ratios = ((posterior.sites.target - mean) / deviation)[stated]
+        return min(1.0, np.sqrt(np.mean(ratios**2))), np.median(deviation[stated]) / posterior.scale
+
     def predict(self, data: Transitions, rows: Int[np.ndarray, " row"] | None = None) -> Prediction:
         """The mean, deviation and cautious reward of these rows, or of all."""
         rows = np.arange(len(data)) if rows is None else np.asarray(rows, dtype=int)
@@ -107,16 +118,18 @@ class RewardModel:
         draw = _draws(self, count, seed)
         return np.hstack([draw(self.pool.inputs(data, part)) for part in chunks(rows)])
 
-# %% ../../nbs/rewards/model.ipynb #1ffd14eb
-_SELECTION, _UNRESOLVED = 12, 0.1
+# %% ../../nbs/rewards/model.ipynb #4837ea4e
+_SELECTION = 10
 
 
 def widened(model: RewardModel, variance: Float[np.ndarray, " row"], columns: Columns) -> Float[np.ndarray, " row"]:
     """The rows' deviations, in the rewards' units, given the posterior's standardised variances."""
     posterior = model.posterior
-    selection = 1 + posterior.is_informed * _SELECTION / max(len(posterior.feedback), _SELECTION)
-    unresolved = min(posterior.ridge, _UNRESOLVED**2)
-    return posterior.scale * np.sqrt(selection**2 * variance + unresolved + model.pool.novelty(columns) ** 2)
+    doubt = posterior.is_informed * _SELECTION / max(len(posterior.feedback), _SELECTION)
+    deviation = np.sqrt((1 + doubt) ** 2 * variance + min(posterior.ridge, doubt**2))
+    ratio, usual = model.calibration
+    deviation -= (1 - ratio) * deviation.clip(0, 3 * usual)
+    return posterior.scale * np.hypot(deviation, model.pool.novelty(columns))
 
 
 def _moments(model: RewardModel, posterior: Posterior, columns: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

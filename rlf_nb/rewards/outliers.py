@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Flags', 'beyond_range', 'likely_slips', 'gaussian_with_outliers', 'squared_distances', 'borne_out']
 
-# %% ../../nbs/rewards/outliers.ipynb #db0d6d10
+# %% ../../nbs/rewards/outliers.ipynb #a983830b
 import numpy as np
-from jaxtyping import Bool, Float, Shaped
+from jaxtyping import Bool, Float, Int, Shaped
 from scipy.special import bdtrc
 
 from .features import Columns, Inputs
@@ -56,7 +56,7 @@ def likely_slips(values: Answers, mean: Answers, deviation: Answers) -> Shaped[n
     is_code = np.isin(np.abs(values), _CODES)
     return np.select([is_code, fits & (factor < 0), fits], ["a code for missing", "the sign", "the decimal mark"], "")
 
-# %% ../../nbs/rewards/outliers.ipynb #eb270e62
+# %% ../../nbs/rewards/outliers.ipynb #1b5529e6
 def gaussian_with_outliers(values: Answers, mean: Answers, variance: Answers) -> Sites:
     """Each answer is the sum itself, unless it is more probably mistyped; then its precision is zero."""
     far = beyond_range(values)
@@ -65,13 +65,14 @@ def gaussian_with_outliers(values: Answers, mean: Answers, variance: Answers) ->
     errors = np.abs(values - mean)
     deviation = np.sqrt(variance) * max(np.quantile(errors / np.sqrt(variance), 0.8) / 1.28, 0.7)
     spread = values[~far].std()
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     is_sparse = counts.max() > len(values) / 2
 
     offsets = values - np.median(values)
     broad = 1 / (np.pi * spread * (1 + (offsets / spread) ** 2))
     right = _student(errors, deviation)
     slipped = _slip_densities(values, mean, deviation).sum(0) > right
+    slipped |= is_sparse & (counts[places] == 1) & np.isin(-values, distinct[counts >= 3])
     strayed = ((_OTHER_ERROR * broad > right) & (not is_sparse)) | (far & (errors > 5 * deviation))
     foreseen = errors < 0.75 * np.abs(offsets)
     matters = errors > spread / 2
@@ -87,12 +88,16 @@ def squared_distances(
     weights = prominence * np.where(inputs.categorical, 3, 1 + anchor.clip(-3, 3) ** 2) ** 2
     return np.where(inputs.categorical, columns != anchor, np.square(columns - 1.05 * anchor)) @ weights
 
-# %% ../../nbs/rewards/outliers.ipynb #3186ca76
+# %% ../../nbs/rewards/outliers.ipynb #80da5931
+def _nearest(label: int, count: int, columns: Columns, inputs: Inputs) -> Int[np.ndarray, " count"]:
+    order = np.argsort(squared_distances(columns[label], columns, inputs), kind="stable")
+    return order[order != label][:count]
+
+
 def _chance_of_company(label: int, alike: Flags, columns: Columns, inputs: Inputs) -> float:
     """How probable it is that typos would lie as close to this label, or as far out with it, as the like labels do."""
     rate = (alike.sum() - 0.5) / (len(alike) + 50)
-    order = np.argsort(squared_distances(columns[label], columns, inputs), kind="stable")
-    company = alike[order[order != label][:10]].cumsum()
+    company = alike[_nearest(label, 10, columns, inputs)].cumsum()
     near = bdtrc(company - 1, np.arange(1, len(company) + 1), rate).min()
 
     group = columns[alike]
@@ -104,25 +109,26 @@ def _chance_of_company(label: int, alike: Flags, columns: Columns, inputs: Input
         far_out = min(far_out, 2 * inputs.primary.sum() * rate ** outside.max(initial=0))
     return min(near, far_out)
 
-# %% ../../nbs/rewards/outliers.ipynb #6b4b4941
-def borne_out(
-    values: Answers, mean: Answers, deviation: Answers, doubted: Flags, columns: Columns, inputs: Inputs
-) -> Flags:
+# %% ../../nbs/rewards/outliers.ipynb #bd598350
+def borne_out(values: Answers, mean: Answers, doubted: Flags, columns: Columns, inputs: Inputs) -> Flags:
     """Which doubted labels have like labels for company, closer than chance would put them."""
     far = beyond_range(values)
     surprising = far | doubted
     expected = np.where(far, np.median(values), mean)
     sizes = np.abs(values - expected)
-    slips = likely_slips(values, mean, deviation)
-    levels = np.where(slips == "a code for missing", 2e-4, 0.03) / max(surprising.sum() - 1, 1)
+    is_code = np.isin(np.abs(values), _CODES)
+    levels = np.where(is_code, 2e-4, 0.03) / max(surprising.sum() - 1, 1)
 
     believed = np.zeros(len(values), bool)
+    largest = 0.0  # of the surprises borne out so far
     for label in np.flatnonzero(surprising)[np.argsort(-sizes[surprising], kind="stable")]:
-        if believed[label] or believed[doubted].all():
+        if largest and not doubted[label]:
             continue
         share = (values - expected[label]) / (values[label] - expected[label])
         alike = surprising & (share > 0.4) & (share < 2.5)
         if alike.sum() > 1 and _chance_of_company(label, alike, columns, inputs) < levels[label]:
-            believed |= (sizes < 1.5 * sizes[label]) & (slips == "")
             believed[label] = True
+            largest = max(largest, sizes[label])
+    for label in np.flatnonzero(doubted & ~believed & (sizes < 1.5 * largest) & ~is_code):
+        believed[label] = surprising[_nearest(label, 3, columns, inputs)].any()
     return believed & doubted

@@ -6,10 +6,10 @@
 __all__ = ['Values', 'Knots', 'Features', 'line', 'levels', 'bumps', 'ramps', 'step', 'kink', 'Factor', 'Term', 'Evidence',
            'gains', 'propose']
 
-# %% ../../nbs/rewards/terms.ipynb #5dc612ba
+# %% ../../nbs/rewards/terms.ipynb #75a0fea8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -56,7 +56,7 @@ def kink(values: Values, knots: Knots) -> Features:
     """A line on each side of the knot."""
     return np.concatenate([np.maximum(values - knots, 0), np.maximum(knots - values, 0)], axis=-1)
 
-# %% ../../nbs/rewards/terms.ipynb #df2418f4
+# %% ../../nbs/rewards/terms.ipynb #8d6169ef
 class Factor(NamedTuple):
     """A shape in one column, for each of several options."""
 
@@ -72,7 +72,7 @@ class Factor(NamedTuple):
 class Term:
     """A product of factors, whose features have independent weights of deviation `scale`."""
 
-    factors: tuple[Factor, ...]
+    factors: tuple[Any, ...]  # each has `columns`, and gives features when called
     cost: float  # of naming one option: minus the logarithm of its prior probability
     scale: float = 1.0
 

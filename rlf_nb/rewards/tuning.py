@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Measurements', 'tune']
 
-# %% ../../nbs/rewards/tuning.ipynb #708d444f
+# %% ../../nbs/rewards/tuning.ipynb #278aebfd
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,9 +16,10 @@ from scipy.optimize import Bounds, minimize
 
 from .features import Columns
 from .kernel import Kernel, Pairs
-from .terms import Evidence, Term, gains, propose
+from .regions import propose_region
+from .terms import Evidence, Term, bumps, gains, kink, propose, ramps, step
 
-# %% ../../nbs/rewards/tuning.ipynb #0ed1d919
+# %% ../../nbs/rewards/tuning.ipynb #4246a409
 def _standouts(values: Float[np.ndarray, " question"]) -> float:
     squares = np.square(values - np.median(values)) + 1e-12
     return squares.sum() ** 2 / (squares @ squares)
@@ -49,11 +50,6 @@ class Measurements:
         """Whether the targets take just two values."""
         return len(np.unique(self.targets)) == 2
 
-    @property
-    def worth(self) -> float:
-        """What an answer tells of the reward's shape, beside one that can take any value."""
-        return 1 / 3 if self.is_binary else 1.0
-
     def covariance(self, kernel: Kernel) -> Pairs:
         """The targets' covariance, noise included."""
         pairs = self.weights @ kernel(self.columns, self.columns) @ self.weights.T
@@ -64,7 +60,7 @@ class Measurements:
         whitener = _whitener(covariance)
         residuals = whitener @ self.targets
         surprises = residuals @ whitener / np.linalg.norm(whitener, axis=0)
-        count = min(len(residuals), 5 * self.worth * (_standouts(surprises) - 1))
+        count = min(len(residuals), 5 * (_standouts(surprises) - 1))
         return Evidence(whitener @ self.weights, residuals, count)
 
 # %% ../../nbs/rewards/tuning.ipynb #a2fd8a9b
@@ -106,14 +102,15 @@ def _with_logs(kernel: Kernel, logs: Float[np.ndarray, " setting"]) -> Kernel:
     terms = tuple(Term(term.factors, term.cost, scale) for term, scale in zip(kernel.terms, scales, strict=True))
     return Kernel(kernel.inputs, values[:width], height if kernel.height else 0.0, linear_scale, noise, terms)
 
-# %% ../../nbs/rewards/tuning.ipynb #26d62dd3
+# %% ../../nbs/rewards/tuning.ipynb #725cc159
 def _freedom(kernel: Kernel, seen: Measurements) -> float:
     """From 0, if few answers stand out once the terms' part is taken off them, to 1 if many do."""
     targets = seen.targets
     if kernel.terms:
         features = seen.weights @ np.hstack([term.scale * term(seen.columns)[0] for term in kernel.terms])
         targets = targets - features @ (np.linalg.solve(seen.covariance(kernel), targets) @ features)
-    return float(np.clip((seen.worth * _standouts(targets) - 2) / 8, 0, 1))
+    standouts = _standouts(targets) / (3 if seen.is_binary else 1)
+    return float(np.clip((standouts - 2) / 8, 0, 1))
 
 
 _USED = 0.05  # the inverse length at which a column starts to count as used
@@ -130,14 +127,17 @@ def _penalty(logs: Float[np.ndarray, " setting"], guess: Kernel, freedom: float)
 
     lengths = np.exp(logs[:width])
     price = np.sqrt(guess.inverse_lengths.max() / guess.inverse_lengths).clip(0, 2)
-    use = np.square(price * lengths / _USED)
+    height_squared = np.exp(2 * logs[width])
+    use = np.square(price * lengths / _USED) * (1 + height_squared) / 2
     sparsity = np.log1p(use).sum() / 2 + 0.3 * lengths.sum()
     by_sparsity = use / (1 + use) + 0.3 * lengths
 
     precisions = np.array([0.45 - 0.35 * freedom, 0.47 - 0.45 * freedom, 0.15])  # height, noise, linear scale
     value = (1 - freedom) * tether + freedom * sparsity + precisions @ moves[width:] ** 2 / 2
     by_length = (1 - freedom) * by_tether + freedom * by_sparsity
-    return value, np.concatenate([by_length, precisions * moves[width:], np.zeros(len(logs) - len(moves))])
+    by_rest = precisions * moves[width:]
+    by_rest[0] += freedom * np.sum(use / (1 + use)) * height_squared / (1 + height_squared)
+    return value, np.concatenate([by_length, by_rest, np.zeros(len(logs) - len(moves))])
 
 # %% ../../nbs/rewards/tuning.ipynb #87c72e92
 _LEAST_NOISE, _EDGE_NOISE = 0.003, 0.35
@@ -158,19 +158,28 @@ def _optimise(start: Kernel, guess: Kernel, seen: Measurements, freedom: float) 
     fit = minimize(objective, _logs(start), jac=True, method="L-BFGS-B", bounds=Bounds(lower, 3), options=options)
     return fit.fun + sum(term.cost for term in start.terms), _with_logs(start, fit.x)
 
-# %% ../../nbs/rewards/tuning.ipynb #ae097674
+# %% ../../nbs/rewards/tuning.ipynb #2111e561
 def _covariance(term: Term, seen: Measurements) -> Pairs:
     features = term.scale * (seen.weights @ term(seen.columns)[0])
     return features @ features.T
+
+
+def _candidates(kernel: Kernel, seen: Measurements, evidence: Evidence) -> list[Term]:
+    terms = propose(seen.columns, kernel.inputs, kernel.inverse_lengths, evidence)
+    if seen.is_binary:
+        sharp = (step, kink, ramps)
+        return [replace(term, cost=3 * term.cost) if term.factors[0].shape in sharp else term for term in terms]
+    if (seen.lengths != 1).any() or seen.variances.any():
+        return terms
+    relevant = np.argsort(-kernel.inverse_lengths - 0.1 * np.asarray(kernel.inputs.prominence), kind="stable")[:20]
+    return terms + propose_region(seen.weights @ seen.columns, seen.targets, relevant)
 
 
 def _grow(kernel: Kernel, seen: Measurements) -> Kernel:
     """The kernel with the new terms that are worth their cost."""
     covariance = seen.covariance(kernel)
     evidence = seen.evidence(covariance)
-    proposed = [
-        (term, term(seen.columns)) for term in propose(seen.columns, kernel.inputs, kernel.inverse_lengths, evidence)
-    ]
+    proposed = [(term, term(seen.columns)) for term in _candidates(kernel, seen, evidence)]
     terms = list(kernel.terms)
     while proposed and len(terms) < min(len(kernel.terms) + 6, 16):
         found = np.array([gains(features, evidence) for _, features in proposed])[..., 0]
@@ -184,7 +193,7 @@ def _grow(kernel: Kernel, seen: Measurements) -> Kernel:
         proposed = [pair for number, pair in enumerate(proposed) if number != best and worth[number] > -3]
     return replace(kernel, terms=tuple(terms))
 
-
+# %% ../../nbs/rewards/tuning.ipynb #c1824604
 def _prune(kernel: Kernel, seen: Measurements) -> Kernel:
     """The kernel without the terms that are no longer worth their cost."""
     covariance = seen.covariance(kernel)
@@ -197,7 +206,7 @@ def _prune(kernel: Kernel, seen: Measurements) -> Kernel:
             covariance = without
     return replace(kernel, terms=tuple(kept))
 
-# %% ../../nbs/rewards/tuning.ipynb #4d21d9e2
+# %% ../../nbs/rewards/tuning.ipynb #47193a91
 def _smooth(guess: Kernel) -> Kernel:
     """A kernel that varies gently with every column."""
     even = np.where(guess.inputs.primary, 1, 0.3) * guess.inverse_lengths**0.25
@@ -212,6 +221,18 @@ def _revived(kernel: Kernel, smooth: Kernel) -> Kernel:
     return replace(kernel, inverse_lengths=lengths, height=min(kernel.height, 1.0), noise=max(kernel.noise, 0.02))
 
 
+def _merged(kernel: Kernel) -> list[Kernel]:
+    """The kernel with its curves handed to the local part, if they span columns and leave much unexplained."""
+    curves = [term for term in kernel.terms if getattr(term.factors[-1], "shape", None) in (bumps, kink, ramps)]
+    columns = list({term.factors[-1].columns[0] for term in curves})
+    if len(columns) < 2 or kernel.noise < 0.02:
+        return []
+    lengths = kernel.inverse_lengths.copy()
+    lengths[columns] = 0.5
+    rest = tuple(term for term in kernel.terms if term not in curves)
+    return [replace(kernel, inverse_lengths=lengths, height=1.0, noise=kernel.noise / 2, terms=rest)]
+
+# %% ../../nbs/rewards/tuning.ipynb #593ee410
 def _most_probable(starts: list[Kernel], guess: Kernel, seen: Measurements, freedom: float) -> Kernel:
     fits = [_optimise(start, guess, seen, freedom) for start in starts]
     return min(fits, key=lambda fit: fit[0])[1]
@@ -224,8 +245,8 @@ def tune(guess: Kernel, seen: Measurements, previous: Kernel | None = None) -> K
     if not guess.height:
         return _most_probable([previous or guess, replace(guess, linear_scale=15.0, noise=0.01)], guess, seen, 1.0)
     smooth = _smooth(guess)
-    starts = [guess, smooth] if previous is None else [previous]
+    starts = [guess, smooth] if previous is None else [*_merged(previous), previous]
     grown = _grow(starts[-1], seen)
-    if grown.terms != starts[-1].terms:
+    if len(grown.terms) > len(starts[-1].terms):
         starts.append(_revived(grown, smooth))
     return _prune(_most_probable(starts, guess, seen, _freedom(starts[-1], seen)), seen)

@@ -19,7 +19,7 @@ from ..rewards.ridge import Root, condition
 from .design import greedy_picks, second_moment
 from .planner import Graph, Plan, Planner, plan
 
-# %% ../../nbs/selection/rounds.ipynb #66feefa3
+# %% ../../nbs/selection/rounds.ipynb #ac1df54a
 Picks = Int[np.ndarray, " count"]
 Backbone = Callable[[Transitions, Int[np.ndarray, " row"]], Float[np.ndarray, " row"]]  # action values of these rows
 _SPREAD_LANDMARKS, _DRAWN_LANDMARKS = 64, 80
@@ -31,8 +31,8 @@ class Sample:
     def __init__(self, rows: Int[np.ndarray, " row"], learner: RewardLearner, model: RewardModel):
         self.columns = learner.inputs(learner.data, rows)
         self.model = model
-        remainder = self.model.posterior.basis(self.columns)[1]
-        drawn = np.argsort(-remainder / np.random.default_rng(0).exponential(size=len(rows)))[:_DRAWN_LANDMARKS]
+        remainder = self.model.posterior.basis(self.columns[:1500])[1]
+        drawn = np.argsort(-remainder / np.random.default_rng(0).exponential(size=len(remainder)))[:_DRAWN_LANDMARKS]
         landmarks = np.vstack([learner.pool.landmarks[:_SPREAD_LANDMARKS], self.columns[drawn]])
         self.posterior = self.model.posterior.covering(landmarks)
         self.features, self.remainder = self.posterior.basis(self.columns)

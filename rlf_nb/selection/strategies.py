@@ -9,7 +9,7 @@ __all__ = ['Strategy', 'STRATEGIES', 'DEFAULT_STRATEGY', 'uniform', 'uncertainty
 # %% ../../nbs/selection/strategies.ipynb #accb1796
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -108,17 +108,32 @@ def _measure(round: Round) -> Float[np.ndarray, " row"]:
     parts = np.array([round.plan(_OPTIMISM).occupancy, round.graph.even, promising, round.graph.discounts == 0])
     return _SHARES @ (parts / parts.sum(1, keepdims=True).clip(1e-12))
 
-# %% ../../nbs/selection/strategies.ipynb #65d25632
+# %% ../../nbs/selection/strategies.ipynb #1d46a4f9
+def _unexplained(model: RewardModel) -> float:
+    """The share of the trusted answers' variance that they fail to predict in one another; 1 while they are few."""
+    targets = model.posterior.sites.target[~model.doubted]
+    if len(targets) < 15 or not model.posterior.is_informed:
+        return 1.0
+    return float(np.mean((targets - leave_one_out(model.posterior)[0][~model.doubted]) ** 2) / targets.var())
+
+
 def only_noise(model: RewardModel) -> bool:
-    """Whether the labels neither predict one another nor hold one that stands out."""
-    labels = model.posterior.feedback.values[~model.doubted]
-    if len(labels) < 20:
+    """Whether the answers neither predict one another nor hold one that stands out."""
+    targets = model.posterior.sites.target[~model.doubted]
+    if len(targets) < 20:
         return False
-    gaps = np.abs(labels - np.median(labels))
-    errors = labels - leave_one_out(model.posterior)[0][~model.doubted]
-    return gaps.max() < 7 * np.median(gaps) and np.mean(errors**2) > 0.7 * labels.var()
+    gaps = np.abs(targets - np.median(targets))
+    return gaps.max() < 7 * np.median(gaps) and _unexplained(model) > 0.7
 
 
+_FEW_COLUMNS = 8
+
+
+def _has_few_columns(round: Round) -> bool:
+    squares = round.learner.pool.guess.inverse_lengths**2
+    return squares.sum() ** 2 <= _FEW_COLUMNS * (squares @ squares)
+
+# %% ../../nbs/selection/strategies.ipynb #379a00b7
 def _neighbours(round: Round, count: int) -> Picks:
     """A row like each doubted label that fewer than two neighbours contradict."""
     model = round.fit()
@@ -136,29 +151,35 @@ def _neighbours(round: Round, count: int) -> Picks:
             free[picks[-1]] = False
     return round.rows[np.array(picks, int)]
 
-# %% ../../nbs/selection/strategies.ipynb #3867a30b
-_CHECK_EVERY = 4
+# %% ../../nbs/selection/strategies.ipynb #22a65a60
+def _by_optimism(round: Round, count: int) -> Picks:
+    picks = np.empty(0, int)
+    for part in np.array_split(np.arange(count), min(count, _PLANS)) if count else ():
+        chosen = by_gain(round, _measure(round), len(part))
+        round = round.after(chosen)
+        picks = np.r_[picks, chosen]
+    return picks
 
 
 def optimistic(round: Round, count: int) -> Picks:
     """The exact gain against the occupancy of an optimistic plan, with checks of the model and of doubted labels."""
     model = round.fit()
     blank = partial(round.learner.blank, model)
-    is_searching = only_noise(model) or not model.posterior.is_informed
-    if only_noise(model):
-        round = replace(round, fit=cache(blank))
-    picks = [_neighbours(round, count)]
-    turns = len(model.doubted) + len(round.pending) + np.arange(len(picks[0]), count)
-    checks = 0 if is_searching else np.count_nonzero(turns % _CHECK_EVERY == 0)
+    picks = _neighbours(round, count)
+    turns = len(model.doubted) + len(round.pending) + np.arange(len(picks), count)
+    if only_noise(model) or not model.posterior.is_informed:
+        round = replace(round, fit=blank).after(picks)
+        return np.r_[picks, (_by_optimism if _has_few_columns(round) else uniform)(round, len(turns))]
 
-    round = round.after(picks[0])
-    for part in np.array_split(turns[checks:], _PLANS):
-        if len(part):
-            picks.append(by_gain(round, _measure(round), len(part)))
-            round = round.after(picks[-1])
-    if checks:
-        picks.append(by_gain(replace(round, fit=blank), _measure(round), checks))
-    return np.concatenate(picks)
+    is_settled = len(model.doubted) >= 40 and _unexplained(model) < 0.2
+    checks_in_four = 1 if is_settled else 2 if _has_few_columns(round) else 3
+    checks = int(np.sum(turns % 4 < checks_in_four))
+    picks = np.r_[picks, _by_optimism(round.after(picks), len(turns) - checks)]
+    round = round.after(picks)
+    if checks and _has_few_columns(round):
+        return np.r_[picks, by_gain(replace(round, fit=blank), _measure(round), checks)]
+    chances = is_settled * _measure(round) + 1 / len(round.rows)
+    return np.r_[picks, round.best(chances / round.rng.exponential(size=len(chances)), checks)]
 
 
 STRATEGIES: dict[str, Strategy] = {

@@ -65,7 +65,7 @@ def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.
     moves = normals * np.sqrt(sizes / (1 + sizes)) @ axes.T @ errors.T * widening.clip(0, 2 * posterior.scale)
     return posterior.mean(sample.features) + np.vstack([moves, -moves])
 
-# %% ../../nbs/study/stopping.ipynb #34007d8b
+# %% ../../nbs/study/stopping.ipynb #e1ddd664
 class Advice(NamedTuple):
     """Whether to go on labelling; a figure is NaN while it cannot be had."""
 
@@ -76,7 +76,7 @@ class Advice(NamedTuple):
 
 
 _REGRET, _CHANGE = 0.02, 0.03
-_FEWEST, _FEWEST_UNUSUAL = 15, 8
+_FEWEST, _FEWEST_UNUSUAL = 25, 8
 
 
 def _too_soon(now: RewardModel, before: RewardModel) -> str:
