@@ -123,6 +123,7 @@ def irregular(strides):
 
 
 HOURS = MONDAY + pd.to_timedelta(COUNT + 18, "h")
+CALENDAR = {part: getattr(DAYS - pd.Timedelta(days=15), part) for part in ("day", "month", "year")}
 WHOLE = {
     "visits": LOG.assign(date=MONDAY + pd.to_timedelta(irregular(RNG.integers(1, 30, 600)), "D"))[::-1],
     "visits as counts": LOG.assign(step=irregular(RNG.integers(1, 4, 600))),
@@ -150,6 +151,15 @@ WHOLE = {
     "due dates": LOG.assign(due_date=MONDAY + pd.to_timedelta(RNG.integers(300, size=600), "D"), step=COUNT),
     "a date for each episode": LOG.assign(date=MONDAY + pd.to_timedelta(EPISODE, "D"), time=COUNT / 2)[::-1],
     "a few empty dates": LOG.assign(date=DAYS.where(COUNT != 4))[::-1],
+    "a counter": LOG.assign(**{"Step No.": COUNT}).iloc[SHUFFLE],
+    "turns": LOG.assign(turn=COUNT)[::-1],
+    "months as text": LOG.assign(month=np.tile(pd.period_range("2020-01", periods=30, freq="M").astype(str), 20))[::-1],
+    "names of months": LOG.assign(month=(DAYS + pd.Timedelta(days=10)).month_name()),
+    "a year, a month and a day": LOG.assign(**CALENDAR).iloc[SHUFFLE],
+    "an hour before its day": LOG.assign(hour=COUNT % 8, day=COUNT // 8).iloc[SHUFFLE],
+    "exports that write dates differently": pd.concat(
+        [LOG.assign(date=DAYS.strftime("%d/%m/%Y"))[COUNT >= 9], LOG.assign(date=DAYS.strftime("%F"))[COUNT < 9]]
+    ),
     "a simulator that waits": LOG.assign(step=COUNT, timestamp=1.77e9 + COUNT + 60 * (COUNT > 14)),
     "steps alone, newest first": LOG.drop(columns="episode").assign(step=COUNT)[::-1],
     "seconds alone, newest first": LOG.drop(columns="episode").assign(time=COUNT / 20)[::-1],
@@ -170,6 +180,10 @@ def test_no_step_is_lost(case):
     [
         (LOG.assign(date=DAYS)[GAPPED].assign(step=lambda log: log.groupby("episode").cumcount()), 500),
         (LOG.assign(step=COUNT)[COUNT % 3 != 2], 200),
+        (LOG.assign(**CALENDAR)[GAPPED][::-1], 500),
+        (LOG.assign(hour=(COUNT + EPISODE) % 24)[GAPPED], 500),
+        (LOG.assign(day=COUNT // 12, hour=COUNT % 12 * 2)[(COUNT < 5) | (COUNT > 7)][::-1], 500),
+        (LOG.assign(step=(MONDAY + pd.to_timedelta(480 + 5 * COUNT, "min")).strftime("%H:%M"))[GAPPED][::-1], 500),
         (LOG.drop(columns="episode").assign(step=COUNT)[GAPPED][::-1], 500),
         (LOG.assign(time=COUNT + RNG.uniform(-0.45, 0.45, 600))[(COUNT < 5) | (COUNT > 24)], 160),
         (LOG.drop(columns="episode").assign(date=DAYS)[GAPPED][:27][::-1], 25),
@@ -178,6 +192,32 @@ def test_no_step_is_lost(case):
 def test_gaps(log, count):
     data = rlf.load(log)
     assert steps(data) == count and data.episode.max() in (0, 19)
+
+
+@pytest.mark.parametrize("name", ["hour", "time"])
+@pytest.mark.parametrize("length", [12, 24, 26, 96])
+def test_a_daily_rhythm_is_not_sorted_by_the_hour(name, length):
+    rng = np.random.default_rng(0)
+    episode, count = np.divmod(np.arange(10 * length), length)
+    hour = (count + 2 * episode) % 24
+    log = pd.DataFrame({"episode": episode, name: hour, "price": (hour > 16) * 1.5, "sun": np.sin(hour * np.pi / 12)})
+    data = rlf.load(log.assign(charge=rng.normal(size=len(log)).cumsum(), action=count % 2, row_id=log.index))
+    assert data.ids["row_id"].tolist() == log.index[count < length - 1].tolist()
+
+
+def test_no_pair_goes_back_in_time():
+    run = pd.DataFrame({"x": np.arange(60) + 0.5, "action": 0, "timestamp": 1.77e9 + np.arange(60)})
+    assert steps(rlf.load(pd.concat([run[:40], run[30:]]), episode_length=70)) == 68
+
+
+def test_groups_at_several_depths():
+    episodes = {f"run_{k // 5}/episode_{k % 5}": {"obs": OBS[k], "actions": np.zeros(30)} for k in range(20)}
+    assert steps(rlf.load({"site": episodes})) == 580
+
+
+def test_a_flag_for_the_time_limit_as_gym_named_it():
+    data = rlf.load(LOG.assign(done=LAST, **{"TimeLimit.truncated": LAST & (EPISODE > 0)}))
+    assert data.observation_names == ("x", "y") and data.terminated.sum() == 1
 
 
 def test_rows_that_meet_by_chance_across_a_gap_do_not_continue():
@@ -209,6 +249,8 @@ def test_rows_that_meet_by_chance_across_a_gap_do_not_continue():
         ),
         (LOG.drop(columns="episode"), "nothing marks the ends", {"episode_length": 30}),
         (LOG.assign(done=LAST, n=COUNT)[::-1], "first row of an episode", {"step": "n"}),
+        (LOG.assign(T=20 + np.sin(7 * COUNT)), "'T' is named like a step", {"step": []}),
+        (LOG.assign(steps=SHUFFLE), "'steps' is named like a step", {"step": []}),
         (LOG.assign(z=np.nan), "'z' is empty in every row", {"observations": ["x", "y"]}),
     ],
 )
@@ -253,6 +295,7 @@ def test_real_jumps_survive(seed):
         (np.c_[place, place - target[:, :2]], rare),
         (wear[:, :1], rare),
         (wear, (count % 40 == 39).astype(int)),
+        (wear, np.where(count % 40 == 39, 80, 0) + rng.uniform(0, 9, 2000)),
         (place + 50 * (rng.normal(size=(2000, 2)) * (rng.random((2000, 1)) < 0.15)).cumsum(axis=0), rare),
         (np.where(rng.random((2000, 1)) < 0.01, 999, place), rare),
     ]:
@@ -293,10 +336,11 @@ def test_successors_that_pandas_shifted():
     assert steps(data) == len(data) == 580 and data.truncated.sum() == 20
 
 
-@pytest.mark.parametrize("name", ["new_{}", "{}_new", "{}'", "{}_prime", "{}_tp1", "next{}", "{}_next"])
-def test_names_of_successors(name):
+@pytest.mark.parametrize("name", ["new_{}", "{}_new", "{}'", "{}_prime", "{}_tp1", "next{}", "{}_next", "{}(t+1)"])
+@pytest.mark.parametrize("order", [np.arange(600), SHUFFLE])
+def test_names_of_successors(name, order):
     later = LOG[["x", "y"]].shift(-1).rename(columns=name.format)
-    data = rlf.load(LOG.join(later)[~LAST])
+    data = rlf.load(LOG.join(later).iloc[order[~LAST[order]]])
     assert data.observation_names == ("x", "y") and steps(data) == 580
 
 
@@ -305,6 +349,7 @@ def test_names_of_successors(name):
     [
         (LOG.drop(columns="episode").assign(timestamp=DAYS), {"episode_length": 1}),
         (LOG.assign(episode=SHUFFLE), {}),
+        ({"context": LOG[["x", "y"]].to_numpy(), "action": LOG.action.to_numpy()}, {"episode_length": 1}),
         (LOG.drop(columns="episode").assign(done=True, date=DAYS[::-1]), {}),
         ({"obs": LOG[["x", "y"]].to_numpy(), "acts": LOG.action.to_numpy()}, {"episode_length": 1}),
     ],
@@ -357,7 +402,7 @@ def test_small_steps_on_a_large_offset(tmp_path, form, x, step):
     data = rlf.load(stored(log, form, tmp_path, "episode"))
     np.testing.assert_allclose(data.next_observations[:, 0] - data.observations[:, 0], step, rtol=1e-4)
     if form == "frame":
-        for name in ("saved.hdf5", "saved.parquet", "saved.csv", "saved-v0"):
+        for name in ("saved.hdf5", "saved.parquet", "saved.csv", "saved.xlsx", "saved-v0"):
             rlf.save(data, tmp_path / name)
             assert rlf.load(tmp_path / name).fingerprint() == data.fingerprint()
         assert rlf.load(log.assign(x=log.y + 1000)).observations.dtype == np.float32

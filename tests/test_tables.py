@@ -410,3 +410,12 @@ def test_too_large_a_workbook_is_refused_before_unpacking(tmp_path):
         archive.getinfo("xl/worksheets/sheet2.xml").file_size = 10**9
     with pytest.raises(DataError, match="huge.xlsx unpacks to 1,000,0.*the limit is 1,000,000,000: save it as .csv"):
         read_table(tmp_path / "huge.xlsx")
+
+
+def test_a_file_cut_off_in_a_row_with_an_inch_mark(tmp_path):
+    path = tmp_path / "pipes.csv"
+    path.write_text('part,size,price\nbolt,3,1\npipe 12",4')
+    with pytest.raises(DataError, match="line 3: it stops after 2 of 3 cells"):
+        read_table(path)
+    path.write_text('part,size,price\nbolt,3,1\n"long\npipe",4,')
+    assert len(read_table(path)) == 2

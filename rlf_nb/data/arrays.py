@@ -261,24 +261,26 @@ def join_episodes(
     kept = np.arange(steps.sum()) + np.repeat(np.arange(len(steps)), steps)
     return _as_log(fields | split_rows(rows, kept, kept + 1, owned=True), layout, names, owned=True)
 
-# %% ../../nbs/data/arrays.ipynb #4f03592a
+# %% ../../nbs/data/arrays.ipynb #ecc43dc7
+def _acting_groups(tree: Mapping[str, Any], acting: set[str], path: str = "") -> dict[str, Mapping[str, Any]]:
+    """The outermost groups that hold actions, at any depth, by their paths."""
+    if acting & set(map(spelling, tree)):
+        return {path: tree}
+    groups = {}
+    for name, node in tree.items():
+        groups |= _acting_groups(node, acting, f"{path}/{name}") if isinstance(node, Mapping) else {}
+    return groups
+
+
 def _episode_groups(tree: Mapping[str, Any], options: Options) -> dict[int, Mapping[str, Any]]:
-    """The groups that each hold an episode, at the top of the tree or inside one group, by their own numbers if any."""
-    for parent in [tree, *(node for node in tree.values() if isinstance(node, Mapping))]:
-        groups = {name: node for name, node in parent.items() if isinstance(node, Mapping)}
-        acting = (
-            [str(options["actions"]).split("/")[0]]
-            if isinstance(options.get("actions"), str)
-            else USUAL_NAMES["actions"].split()
-        )
-        if any(spelling(name) in map(spelling, acting) for name in parent):
-            return {}
-        groups = {name: node for name, node in groups.items() if {*map(spelling, node)} & {*map(spelling, acting)}}
-        numbers = [int(match[1]) for name in groups if (match := re.search(r"(\d{1,18})\D*$", name))]
-        if groups:
-            own = len(set(numbers)) == len(groups)
-            return dict(sorted(zip(numbers if own else range(len(groups)), groups.values(), strict=True)))
-    return {}
+    """The groups that each hold an episode, by their own numbers if they have different ones."""
+    named = options.get("actions")
+    acting = [named.split("/")[0]] if isinstance(named, str) else USUAL_NAMES["actions"].split()
+    groups = _acting_groups(tree, set(map(spelling, acting)))
+    groups.pop("", None)
+    numbers = [int(match[1]) for path in groups if (match := re.search(r"(\d{1,18})\D*$", path))]
+    own = len(set(numbers)) == len(groups)
+    return dict(sorted(zip(numbers if own else range(len(groups)), groups.values(), strict=True)))
 
 # %% ../../nbs/data/arrays.ipynb #f210f802
 def read_arrays(source: Mapping[str, Any], options: Options, owned: bool = False, **declared: Any) -> Transitions:

@@ -19,13 +19,15 @@ from .errors import DataError
 from .precision import sample_rows
 from .roles import plain_name
 
-# %% ../../nbs/data/clocks.ipynb #868484bf
+# %% ../../nbs/data/clocks.ipynb #354ae273
 _UNIT = r"(_(in_)?([mun]?s|secs?|seconds|mins?|minutes|h|hours|days|utc))?"
 _TIME = (
     rf"(sim|unix|epoch|elapsed|event|log|wall|local|utc)?_?(times?|ts?|seconds|secs?|elapsed|clock)(_elapsed)?{_UNIT}"
 )
-_CALENDAR = r"(year|month|week|day|hour|minute|visit|period|round|frame|tick|seq|sequence)s?(_(idx|index|number|no))?"
-_SINCE = r"(time|days|hours|minutes)_(since_.*|elapsed)"
+_COUNTED = "year|month|week|day|hour|minute|visit|period|round|frame|tick|seq|sequence|step|turn|cycle|iteration|epoch"
+_OWNER = "((study|trial|hospital|icu|stay|trading|calendar|game|sim|env|episode|global|time)_)?"
+_CALENDAR = rf"{_OWNER}({_COUNTED}|time)s?(_?(idx|index|number|num|nr|no))?|ms|millis|stamp"
+_SINCE = r"(time|days|hours|minutes)_(since_.*|elapsed|in)"
 
 
 def tolerance(name: str, dates: bool = False) -> float:
@@ -51,6 +53,11 @@ class Clock:
         """The time from each of the rows in `order` to the next, and NaN where the group changes."""
         return np.where(np.diff(group) == 0, np.diff(self.values[order]), np.nan)
 
+    @property
+    def cyclic(self) -> bool:
+        """Whether its name suggests that it starts again, as an hour does each day."""
+        return bool(re.fullmatch(r"(time|hour|minute|month)(_of_.*)?", plain_name(self.name)))
+
 # %% ../../nbs/data/clocks.ipynb #5ae24dc2
 class Roughness:
     """A measure of how much the observations change, leaving out those that are themselves clocks."""
@@ -70,7 +77,7 @@ class Roughness:
         """For each column, its mean square change over some neighbours in one order, over that in another."""
         return (self._mean_square(order, pairs) / self._mean_square(usual, usual_pairs)).clip(1e-6, 1e6)
 
-# %% ../../nbs/data/clocks.ipynb #6424c169
+# %% ../../nbs/data/clocks.ipynb #46f8f723
 def _turned(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, bool]:
     """The order with each group that runs backwards reversed, and whether the clock keeps mostly to one direction."""
     strides = clock.strides(order, group)
@@ -80,13 +87,23 @@ def _turned(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndar
     place = np.arange(len(order))
     return order[np.lexsort((np.where(backwards[group], -place, place), group))], bool(steady)
 
-# %% ../../nbs/data/clocks.ipynb #e6b71027
+
+def _goes_round(clock: Clock, order: np.ndarray, ordered: np.ndarray, group: np.ndarray, roughness: Roughness) -> bool:
+    """Whether sorting would join rows that are not neighbours, such as each day's nine o'clock."""
+    moves = np.abs(clock.strides(order, group)) > 0
+    strides = clock.strides(ordered, group)
+    if (strides > 0).sum() < 0.9 * moves.sum():  # then the rows that share a value must be copies
+        return roughness.ratios(ordered, strides == 0, order, moves).max(initial=0) > 1e-3
+    seams = (np.diff(np.argsort(order)[ordered]) != 1) & (strides >= 0)
+    return clock.cyclic and roughness.ratios(ordered, seams, order, clock.strides(order, group) > 0).max(initial=0) > 4
+
+# %% ../../nbs/data/clocks.ipynb #feb90b05
 def _follow(clock: Clock, order: np.ndarray, group: np.ndarray, roughness: Roughness) -> tuple[np.ndarray, bool]:
     """The order within each group according to the clock, and whether the clock is believed."""
     strides = clock.strides(order, group)
     if not (strides < 0).any():
         return order, clock.is_step or bool((strides > 0).any())
-    turned, _ = _turned(clock, order, group)
+    turned, steady = _turned(clock, order, group)
     if not (clock.strides(turned, group) < 0).any():
         return turned, True
     if np.isnan(clock.values).any():
@@ -98,13 +115,15 @@ def _follow(clock: Clock, order: np.ndarray, group: np.ndarray, roughness: Rough
     ordered = turned[np.lexsort((clock.values[turned], group))]
     if clock.tolerance == math.inf:
         return ordered, True
+    if steady and _goes_round(clock, turned, ordered, group, roughness):
+        return turned, False
     changed = np.isin(group[1:], group[ordered != turned]) & (np.diff(group) == 0)
     ratios = roughness.ratios(ordered, changed, turned, changed)
     limit = min(clock.tolerance, 0.8) if (clock.strides(ordered, group) == 0).mean() > 0.1 else clock.tolerance
     believed = bool((ratios.max() * ratios.min() if len(ratios) else 1) < limit)
     return ordered if believed else turned, believed
 
-# %% ../../nbs/data/clocks.ipynb #6aa1e377
+# %% ../../nbs/data/clocks.ipynb #4f0691de
 class Ordering(NamedTuple):
     """A log's rows in order of episode and time."""
 
@@ -115,7 +134,7 @@ class Ordering(NamedTuple):
 
 def order_rows(clocks: Sequence[Clock], episode: np.ndarray | None, roughness: Roughness) -> Ordering:
     """The rows by episode and by time."""
-    clocks = sorted(clocks, key=lambda clock: (not clock.is_step, -clock.tolerance))
+    clocks = sorted(clocks, key=lambda clock: (not clock.is_step, -clock.tolerance, clock.cyclic))
     if episode is None:
         return _order_runs(clocks, roughness)
     heads = np.flatnonzero(np.r_[True, np.diff(episode) != 0])
@@ -128,9 +147,14 @@ def order_rows(clocks: Sequence[Clock], episode: np.ndarray | None, roughness: R
         if believed:
             leader = leader or clock
             group = np.r_[0, np.cumsum(clock.strides(order, group) != 0)]
+        elif clock.is_step:
+            raise DataError(
+                f"{clock.name!r} is named like a step, but does not seem to order the rows. If it is an observation, "
+                f"pass step=[]; if it is the step, pass step={clock.name!r}"
+            )
     return Ordering(order, leader, (np.diff(group) == 0) & (leader is not None))
 
-# %% ../../nbs/data/clocks.ipynb #567e6158
+# %% ../../nbs/data/clocks.ipynb #6f01fa7d
 def _order_runs(clocks: Sequence[Clock], roughness: Roughness) -> Ordering:
     rows = np.arange(len(roughness.observations))
     one, untied = np.zeros_like(rows), np.zeros(len(rows) - 1, bool)
@@ -145,7 +169,7 @@ def _order_runs(clocks: Sequence[Clock], roughness: Roughness) -> Ordering:
         disorder = ((strides[1:] < 0) & (strides[:-1] < 0)).sum() + repeats.sum()
         if steady and disorder <= 1 + len(rows) / 20:
             return Ordering(order, clock, untied)
-        if steady and clock.tolerance > 1:
+        if clock.is_step or (steady and clock.tolerance > 1):
             raise DataError(
                 f"the rows are not in order of {clock.name!r}, and nothing says which episode each belongs to: "
                 f"name the `episode`, or pass step=[] if {clock.name!r} is not the log's clock"

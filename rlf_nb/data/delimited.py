@@ -133,7 +133,7 @@ def _unmasked(cells: pd.Series) -> Any:
         return cells.array
     return cells.to_numpy(np.float64, na_value=np.nan) if cells.hasnans else cells.to_numpy()
 
-# %% ../../nbs/data/delimited.ipynb #20b394de
+# %% ../../nbs/data/delimited.ipynb #21c662c9
 def _check_widths(path: Path, used: pd.DataFrame, width: int, last: list[str], head: list[list[str]]) -> None:
     """Refuse a row with more cells than the header, or an unfinished last row that alone has fewer."""
     too_long = used.iloc[:, width:].any(axis=1)
@@ -147,11 +147,18 @@ def _check_widths(path: Path, used: pd.DataFrame, width: int, last: list[str], h
         raise DataError(f"{path}, line {used.index[-1]}: it stops after {len(last)} of {width} cells; is it cut off?")
 
 
+def _last_row(tail: bytes, table: pd.DataFrame, delimiter: str) -> list[str]:
+    """The cells after the last line break; none if their odd quote is no inch mark, but ends an earlier line's cell."""
+    inches = any('"' in cell and "\n" not in cell for cell in map(str, table.tail(1).to_numpy().flat))
+    line = "" if tail.count(b'"') % 2 and not inches else tail.decode("latin-1").replace("\0", "")
+    return next(csv.reader([line], delimiter=delimiter))
+
+
 def _looks_plain(head: list[list[str]], column: int) -> bool:
     cells = (cell for row in head for cell in row[column : column + 1])
     return all(cell in _MISSING or re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)? *", cell) for cell in cells)
 
-# %% ../../nbs/data/delimited.ipynb #79e81d7d
+# %% ../../nbs/data/delimited.ipynb #dd965b7a
 def read_delimited(
     path: Path, expected: Collection[str], encoding: str, decimal: str | None = None, plan: Plan | None = None
 ) -> pd.DataFrame:
@@ -170,8 +177,7 @@ def read_delimited(
     used = pd.DataFrame(
         {i: cells != "" if cells.dtype == TEXT else cells.notna() for i, cells in table.items()}, dtype=bool
     )
-    last = "" if tail.count(b'"') % 2 else tail.decode("latin-1").replace("\0", "")  # if odd, the row began earlier
-    _check_widths(path, used, len(names), next(csv.reader([last], delimiter=delimiter)), body)
+    _check_widths(path, used, len(names), _last_row(tail, table, delimiter), body)
     kept = used.any(axis=1)
     rows_kept = slice(None) if kept.all() else kept.to_numpy()
     columns = {i: _unmasked(table.pop(i).iloc[rows_kept]) for i in range(len(names))}

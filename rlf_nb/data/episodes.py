@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Log', 'take_rows', 'split_rows', 'assemble']
 
-# %% ../../nbs/data/episodes.ipynb #c4102037
+# %% ../../nbs/data/episodes.ipynb #4b60d123
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float, Int64
 
-from .breaks import find_gaps, find_resets
+from .breaks import find_gaps, find_resets, unwrapped
 from .checks import BLOCK, check_length
 from .clocks import Clock, Ordering, Roughness, check_agreement, order_rows
 from .errors import DataError, listing, warn
@@ -131,7 +131,7 @@ def _time_limits(
         warn(f"{name!r} is read as a time limit in {found.sum():,} episodes. If it is not, pass terminated={name!r}")
     return found
 
-# %% ../../nbs/data/episodes.ipynb #f716f777
+# %% ../../nbs/data/episodes.ipynb #4e54a667
 def _in_order(log: Log) -> tuple[Log, Clock | None]:
     """The log by episode and time, and the clock that decided."""
     episode = log.fields.get("episode")
@@ -143,7 +143,7 @@ def _in_order(log: Log) -> tuple[Log, Clock | None]:
     turned = (np.diff(rows) < 0) & (True if episode is None else np.diff(episode[rows]) == 0)
     if turned.any() and leader and leader.tolerance < np.inf and _counts_down(log, rows, leader):
         return _in_order(replace(log, clocks=[clock for clock in log.clocks if clock is not leader]))
-    if turned.any() and not (leader and leader.is_step):
+    if turned.any() and not (leader and leader.is_step and leader.tolerance == np.inf):
         names = listing([clock.name for clock in ([leader] if leader else log.clocks)])
         warn(f"the rows were put in order of {names}. To keep them as they stand, pass step=[]")
     ordered = log.take(rows)
@@ -156,7 +156,7 @@ def _counts_down(log: Log, rows: np.ndarray, clock: Clock) -> bool:
     changes = np.diff(clock.values[rows]) < 0 if episode is None else np.diff(episode[rows]) != 0
     return bool(flags[np.r_[True, changes]].sum() > flags[np.r_[changes, True]].sum())
 
-# %% ../../nbs/data/episodes.ipynb #e1977b3f
+# %% ../../nbs/data/episodes.ipynb #d56df54e
 def _without_repeats(log: Log, ordering: Ordering, leader: Clock) -> np.ndarray:
     again = np.flatnonzero(ordering.tied) + 1
     first, second = ordering.rows[again - 1], ordering.rows[again]
@@ -172,7 +172,8 @@ def _without_repeats(log: Log, ordering: Ordering, leader: Clock) -> np.ndarray:
     if clash.any():
         raise DataError(
             f"{log.place(second[clash][0])}: {leader.name!r} gives a step that this episode already has, with other "
-            "values. If these are two episodes, name all the fields of `episode`. To keep the rows' order, pass step=[]"
+            "values. If these are two episodes, name all the fields of `episode`. If the clocks went back, give the "
+            "times their UTC offsets. To keep the rows' order, pass step=[]"
         )
     return ordering.rows
 
@@ -218,23 +219,24 @@ def _endings(log: Log, marks: np.ndarray | None, limit: int | None) -> tuple[np.
         )
     return (terminated | (before & _above(terminated))) & ~final, ends
 
-# %% ../../nbs/data/episodes.ipynb #8aaf0a38
+# %% ../../nbs/data/episodes.ipynb #239efc74
 def _gaps(log: Log, leader: Clock | None, ends: np.ndarray) -> tuple[np.ndarray, bool]:
     """The rows after which steps are missing, and whether the leading clock is regular."""
-    if leader is None:
-        return np.zeros_like(ends), False
     rows, group = np.arange(len(log)), _number_runs(ends)
     gaps, regular = np.zeros_like(ends), False
     roughness = Roughness(log.fields["observations"], log.clocks)
     for clock in log.clocks:
-        strides = clock.strides(rows, group)
-        fine = (strides == 0).sum() <= (strides > 0).sum() / 10
-        if clock is leader and (fine or clock.tolerance > 1):
-            found, regular = find_gaps(clock, group)
-            gaps, regular = gaps | found, regular and fine and not (strides < 0).any()
-        elif clock is not leader and (strides < 0).any():
+        forwards = not (clock.strides(rows, group) < 0).any()
+        if leader and clock is not leader and not forwards:
             check_agreement(clock, leader, group, roughness)
-        elif fine and (found := find_gaps(clock, group)[0]).any():
+        running = unwrapped(clock, group)
+        strides = running.strides(rows, group)
+        fine = (strides == 0).sum() <= (strides > 0).sum() / 10
+        found, even = find_gaps(running, group)
+        if clock is leader and (fine or clock.tolerance > 1):
+            gaps |= found | np.r_[(strides < 0) & (clock.tolerance > 1), False]
+            regular = even and fine and forwards
+        elif fine and found.any() and not (strides < 0).any():
             ratios = roughness.ratios(rows, found[:-1], rows, ~(found | ends)[:-1])
             gaps |= found & (ratios.max(initial=0) > 2)
     return gaps, regular

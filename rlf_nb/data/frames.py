@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_frame']
 
-# %% ../../nbs/data/frames.ipynb #2cd199b5
+# %% ../../nbs/data/frames.ipynb #88f3f3aa
 import math
 import warnings
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from .cells import parse_flags, parse_numbers, parse_text, read_numbers, refuse_
 from .checks import check_size
 from .clocks import Clock, tolerance
 from .columns import blank_rows, read_action_columns, read_ids, read_observations, read_values
-from .dates import COMPACT_DATE, DURATION, TIME_OF_DAY, holds_dates, read_dates
+from .dates import COMPACT_DATE, DURATION, MONTH, TIME_OF_DAY, holds_dates, read_dates
 from .episodes import Log, assemble
 from .errors import DataError, appearance, listing, spelling, warn
 from .layout import whole_if_possible
@@ -68,15 +68,18 @@ def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarra
     codes = [_episode_codes(values, name) for values, name in zip(columns, names, strict=True)]
     return pd.MultiIndex.from_arrays(codes).factorize()[0] if len(names) > 1 else codes[0], False
 
-# %% ../../nbs/data/frames.ipynb #d24edaa6
+# %% ../../nbs/data/frames.ipynb #33dd90a8
 def _times_of_day(table: pd.DataFrame, name: str) -> np.ndarray:
     return read_dates(pd.DataFrame({name: "1970-01-01 " + parse_text(table, name)}), name)
 
 
 def _read_clock(table: pd.DataFrame, name: str, is_step: bool) -> tuple[np.ndarray, bool]:
     """A column as numbers or as seconds, and whether it holds dates."""
-    if not is_step and holds_dates(table[name], TIME_OF_DAY):
-        return _times_of_day(table, name), False
+    if holds_dates(table[name], TIME_OF_DAY):
+        seconds = _times_of_day(table, name)
+        pauses = np.diff(np.unique(np.r_[seconds, seconds.min() + 86_400]))
+        if not is_step or pauses.argmax() == len(pauses) - 1 > 0:  # then the log stops for the night
+            return seconds, True
     words = read_numbers(table.head(20), name)[1].mean() > 0.5
     if not (words or holds_dates(table[name]) or holds_dates(table[name], COMPACT_DATE)):
         return parse_numbers(table, name) if is_step else read_numbers(table, name)[0], False
@@ -86,29 +89,43 @@ def _read_clock(table: pd.DataFrame, name: str, is_step: bool) -> tuple[np.ndarr
         seconds = seconds + _times_of_day(table, hours[0])
     return seconds, True
 
-# %% ../../nbs/data/frames.ipynb #5617bb12
+# %% ../../nbs/data/frames.ipynb #a861fd6d
 def _read_clocks(table: pd.DataFrame, roles: Roles, options: Options, dates: Sequence[str]) -> tuple[list[Clock], bool]:
     """The step and the other candidates, and whether the step holds dates."""
     clocks, dated = [], False
     for name in roles.get("step", ()):
         refuse_cells(table, name, blank_rows(table, [name]), "does not say which step the row is")
         values, dated = _read_clock(table, name, is_step=True)
-        refuse_cells(
-            table, name, np.isnan(values), "is neither a number nor a date such as 2024-01-31 or 2024-01-31 13:00"
-        )
-        clocks.append(Clock(name, values, is_step=True))
+        refuse_cells(table, name, np.isnan(values), "is neither a number nor a date such as 2024-01-31 13:00")
+        doubtful = "step" not in options and plain_name(name) in ("t", "steps")  # a temperature, or a pedometer
+        clocks.append(Clock(name, values, 2 if doubtful else math.inf, is_step=True))
     for name in [] if "step" in options else roles["observations"] + roles.get("ids", []):
         trust = tolerance(name, name in dates)
         with suppress(*() if trust == math.inf and "next_observations" not in roles else (DataError,)):
             if trust and name not in roles.get("step", ()):
                 clocks.append(Clock(name, _read_clock(table, name, is_step=False)[0], trust))
-    return [clock for clock in clocks if np.isfinite(clock.values).mean() > 0.5], dated
+    return _with_calendar([clock for clock in clocks if np.isfinite(clock.values).mean() > 0.5]), dated
 
-# %% ../../nbs/data/frames.ipynb #571bd77d
+
+def _with_calendar(clocks: list[Clock]) -> list[Clock]:
+    """The clocks, with a year, its month and any finer parts joined into one."""
+    parts = {plain_name(clock.name): clock for clock in clocks if not clock.is_step}
+    parts = {unit: parts[unit] for unit in ("year", "month", "day", "hour", "minute") if unit in parts}
+    if not {"year", "month"} <= parts.keys():
+        return clocks
+    calendar = pd.DataFrame({"day": 1} | {unit: clock.values for unit, clock in parts.items()})
+    seconds = (pd.to_datetime(calendar, errors="coerce") - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+    others = [clock for clock in clocks if clock not in parts.values()]
+    return clocks if np.isnan(seconds).any() else [*others, Clock(", ".join(parts), seconds, tolerance("time"))]
+
+# %% ../../nbs/data/frames.ipynb #b1e5e6a4
 def _follows(table: pd.DataFrame, later: str, earlier: str) -> bool:
-    """Whether most of a column's first values are those of another, one row on or one row back."""
+    """Whether a column's values are mostly those of another: one row on or back or, unless it is numbered, anywhere."""
     now, then = (table[name].iloc[:500].astype(str).to_numpy() for name in (earlier, later))
-    return len(now) > 2 and max((then[:-1] == now[1:]).mean(), (then[1:] == now[:-1]).mean()) > 0.6
+    if len(now) > 2 and max((then[:-1] == now[1:]).mean(), (then[1:] == now[:-1]).mean()) > 0.6:
+        return True
+    counts = pd.concat([table[name].astype(str).value_counts() for name in (earlier, later)], axis=1)
+    return "2" not in later.removeprefix(earlier) and counts.fillna(0).min(axis=1).sum() > 0.8 * len(table)
 
 
 def _read_bookkeeping(table: pd.DataFrame, roles: Roles, step: np.ndarray | None) -> dict[str, Any]:
@@ -137,19 +154,16 @@ def _read_bookkeeping(table: pd.DataFrame, roles: Roles, step: np.ndarray | None
             fields["ids"].setdefault(roles["step"][0], step)
     return fields
 
-# %% ../../nbs/data/frames.ipynb #54c2a71e
+# %% ../../nbs/data/frames.ipynb #36150f8c
 def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | None]:
     """A table's fields, and the names of its actions unless they are vectors."""
     categorical = pick(options, "categorical", table.columns)
     others = [name for name in table if name not in categorical]
     dates = [name for name in others if holds_dates(table[name])]
     text = [name for name in others if table[name].dtype.kind == "O"]
-    hours = [
-        name for name in text if holds_dates(table[name], f"{TIME_OF_DAY}|{DURATION}") and table[name].nunique() > 20
-    ]
-    roles = column_roles(
-        [name for name in table if name != RECORD_KEY], options, dates + hours, partial(_follows, table)
-    )
+    times = [name for name in text if holds_dates(table[name], f"{TIME_OF_DAY}|{DURATION}|{MONTH}")]
+    times = dates + [name for name in times if table[name].nunique() > 20]  # fewer may be categories
+    roles = column_roles([name for name in table if name != RECORD_KEY], options, times, partial(_follows, table))
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     clocks, dated = _read_clocks(table, roles, options, dates)
     step = whole_if_possible(clocks[0].values) if "step" in roles and not dated else None

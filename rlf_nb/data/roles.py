@@ -8,16 +8,15 @@ __all__ = ['USUAL_NAMES', 'FLAGS', 'MASKS', 'ROLES', 'Names', 'Options', 'Roles'
 
 # %% ../../nbs/data/roles.ipynb #a6accb1f
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
 from .errors import DataError, listing, spelling, warn
 
-# %% ../../nbs/data/roles.ipynb #569d754b
+# %% ../../nbs/data/roles.ipynb #2f316096
 USUAL_NAMES = {
-    "observations": "observations observation obs states state",
+    "observations": "observations observation obs state",
     "actions": "actions action acts act",
     "next_observations": "next_observations next_observation next_obs next_states next_state obs_next new_obs obs2",
     "rewards": "rewards reward rews rew",
@@ -27,12 +26,19 @@ USUAL_NAMES = {
     "ends": "episode_terminals episode_ends episode_end ends is_last",
     "starts": "episode_starts episode_start starts is_first indices",
     "lengths": "episode_lengths traj_lengths",
-    "episode": "episode episodes episode_id episode_ids episode_index eps_id ep trajectory trajectory_id traj_id",
-    "step": "step steps step_id step_index timestep timesteps t",
+    "episode": "episode episodes episode_id episode_ids episode_index eps_id trajectory trajectory_id traj_id",
+    "step": "step steps step_id step_index timestep timesteps",
     "estimated": "reward_estimated infos/reward_estimated",
     "reward_deviation": "reward_deviation infos/reward_deviation",
     "has_next": "has_next infos/has_next",
     "propensities": "propensity propensities pscore action_prob action_probability action_propensity logging_prob",
+}
+_LESS_USUAL = {  # these count, in this order, if a role has no other name
+    "observations": "states contexts context",
+    "terminated": "is_terminated",
+    "truncated": "is_truncated time_limit_truncated infos/time_limit_truncated",
+    "episode": "ep",
+    "step": "t",
 }
 FLAGS = ("terminated", "truncated", "done", "ends", "starts")
 MASKS = ("allowed", "next_allowed")
@@ -41,6 +47,7 @@ ROLES = (*USUAL_NAMES, *MASKS, "ids")
 
 def plain_name(name: str) -> str:
     """A name in lower case, without its unit, and with underscores between its words."""
+    name = re.sub(r"[(\[]?(?<![A-Za-z])t ?(\+|_plus_) ?1\b[)\]]?", " tp1", name)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\([^)]*\)|\[\D*\]", "", name))
     return re.sub(r"[\W_]+", "_", re.sub(r"'(?=$|_)", " prime", words).casefold()).strip("_")
 
@@ -67,19 +74,23 @@ def pick(options: Options, role: str, names: Collection[str]) -> list[str]:
         picked += found
     return list(dict.fromkeys(picked))
 
-# %% ../../nbs/data/roles.ipynb #35edae86
-_ROLE_OF = {re.sub("[_/]", "", name): role for role, names in USUAL_NAMES.items() for name in names.split()}
+# %% ../../nbs/data/roles.ipynb #8eb2342f
+def _usually(role: str, names: Mapping[str, str]) -> list[str]:
+    """The fields with a role's usual names, given each field's plain name without its underscores."""
+    for usual in (USUAL_NAMES[role], *_LESS_USUAL.get(role, "").split()):
+        spellings = re.sub("[_/]", "", usual).split()
+        if found := [name for name, plain in names.items() if plain in spellings]:
+            return found
+    return []
 
 
 def find_roles(names: Collection[str], options: Options, skipped: Collection[str] = ()) -> Roles:
     """For each role, the fields that the caller names or else, unless it is `skipped`, the one with a usual name."""
     roles = {role: pick(options, role, names) for role in ROLES if role in options}
-    usual = defaultdict(list)
-    for name in _free(names, roles):
-        usual[_ROLE_OF.get(plain_name(name).replace("_", ""))].append(name)
-    for role in [role for role in USUAL_NAMES if role in usual and role not in roles and role not in skipped]:
-        found = [name for name in usual[role] if plain_name(name) not in ("t", "ep", "states")] or usual[role]
-        found = [role] if role in found and "has_next" in usual else found  # as `save` writes it
+    free = {name: plain_name(name).replace("_", "") for name in _free(names, roles)}
+    for role in [role for role in USUAL_NAMES if role not in (*roles, *skipped) and _usually(role, free)]:
+        found = _usually(role, free)
+        found = [role] if role in found and _usually("has_next", free) else found  # as `save` writes it
         if len(found) > 1:
             raise DataError(f"{listing(found)} could each be the {role}: say which, or remove the others")
         roles[role] = found
@@ -93,9 +104,9 @@ def _free(names: Collection[str], roles: Roles) -> list[str]:
     taken = {name for found in roles.values() for name in found}
     return [name for name in names if name not in taken]
 
-# %% ../../nbs/data/roles.ipynb #2b0f29a7
-_NEXT = r"^next_|^new_(?=obs|states?($|_))|_next(?=$|_\d+$)"
-_MAYBE_NEXT = r"^(new|next)_?|_(new|prime|tp1|t_?1|after)(?=$|_\d+$)|(?<=[a-z])2(?=$|_)"
+# %% ../../nbs/data/roles.ipynb #24bee589
+_NEXT = r"^next_|^new_(?=obs|states?($|_))|_(next|nxt|tp1)(?=$|_\d+$)"
+_MAYBE_NEXT = r"^(new|next)_?|_(new|prime|t_?1|after)(?=$|_\d+$)|(?<=[a-z])2(?=$|_)"
 
 
 def _stem(name: str) -> str:
@@ -137,7 +148,7 @@ def _guess_observations(names: Sequence[str]) -> list[str]:
     several = len(found) > 1 or any(plain_name(name).startswith("obs") for name in found)
     return found if several else _plausible(names)  # a lone `state` may be one fact among others
 
-# %% ../../nbs/data/roles.ipynb #4ea59a6c
+# %% ../../nbs/data/roles.ipynb #58970a17
 def _observed(names: Sequence[str], roles: Roles, dates: Collection[str], follows: Callable[[str, str], bool]) -> Roles:
     """The observations and their next values."""
     free = _free(names, roles)
@@ -147,9 +158,7 @@ def _observed(names: Sequence[str], roles: Roles, dates: Collection[str], follow
     twins = _twins(free, observed, _NEXT)
     if not twins and "next_observations" not in roles:
         twins = _loose_twins(free, observed, follows)
-        observed = (
-            observed if "observations" in roles or not twins else _guess_observations(_free(others, {"": list(twins)}))
-        )
+        observed = roles.get("observations", _guess_observations([name for name in others if name not in twins]))
     next_of = {earlier: name for name, earlier in twins.items()}
     lacking = [name for name in observed if name not in next_of]
     if twins and lacking and "next_observations" not in roles:

@@ -20,7 +20,7 @@ from .cells import FORMULA, SPACE
 from .errors import DataError, listing
 from .files import writing
 
-# %% ../../nbs/data/spreadsheets.ipynb #69ccd717
+# %% ../../nbs/data/spreadsheets.ipynb #07ec40e2
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -35,7 +35,7 @@ def _write_csv(table: pd.DataFrame, path: Path) -> None:
     delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
     escaped.to_csv(path, sep=delimiter, header=header, index=False, encoding="utf-8-sig")
 
-
+# %% ../../nbs/data/spreadsheets.ipynb #0bce38c2
 def _write_excel(table: pd.DataFrame, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import WriteOnlyCell
@@ -55,7 +55,9 @@ def _write_excel(table: pd.DataFrame, path: Path) -> None:
         if isinstance(value, bool | np.bool_):
             return bool(value)
         if isinstance(value, Real) and abs(float(value)) < (1e15 if isinstance(value, int | np.integer) else np.inf):
-            return float(str(value))  # 0.1 in float32 stays 0.1; a longer integer would lose digits
+            number = WriteOnlyCell(sheet, str(value).removesuffix(".0"))  # openpyxl would round a float to 16 digits
+            number.data_type = "n"
+            return number
         text = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", str(value)))
         text.data_type, text.number_format = "s", "@"
         return text
