@@ -27,7 +27,7 @@ test: .venv/.dev ## Run every notebook, then tests/
 # The oldest versions have no wheels for later Pythons.
 lowest: | $(BIN)/uv ## Do the main job at the oldest versions that settings.ini allows; needs Python 3.11
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
-	$(BIN)/uv pip install --quiet --python .venv-lowest/bin/python --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv-lowest/bin/python --resolution lowest-direct --editable '.[onnx]'
 	.venv-lowest/bin/python .ci/main_job.py
 
 suite: .venv/.suite ## Run the suite of logs into suite.csv, resumably; options go in ARGS="..."
@@ -90,5 +90,5 @@ $(CURDIR)/.venv-quarto:
 	@touch .venv/.base $@
 
 .venv/.dev: $(RECIPE) tests/nbdev_aliases/pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable '.[dev,mujoco,dask]' ./tests/nbdev_aliases
+	$(INSTALL) --editable '.[dev,onnx,mujoco,dask]' ./tests/nbdev_aliases
 	@touch .venv/.base $@

@@ -17,6 +17,7 @@ from packaging.version import Version
 import rlf_nb as rlf
 from rlf_nb.cli.main import main
 from rlf_nb.experiments.domains import random_log
+from rlf_nb.offline.model_based import ModelBased
 from rlf_nb.sweeps.statistics import bootstrap_mean
 from rlf_nb.sweeps.sweep import run_sweep
 from rlf_nb.tasks.reveal import RevealRewards
@@ -48,7 +49,8 @@ def label_in_python(data: rlf.Transitions) -> None:
     study.run(lambda rows: data.rewards[rows], budget=20)
     assert np.corrcoef(study.annotate().rewards, data.rewards)[0, 1] > 0.8
     study.widget()
-    policy = rlf.train_iql(study.annotate(), seed=0, steps=100, progress=False)
+    policy = study.train(ModelBased(steps=100))
+    policy.export("python.onnx")
     policy.save("python.policy")
     assert np.array_equal(rlf.Policy.load("python.policy")(data.observations), policy(data.observations))
     assert np.isfinite(rlf.evaluate(policy, "Pendulum-v1", episodes=2)).all()

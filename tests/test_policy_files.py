@@ -56,3 +56,14 @@ def test_format_1_opens(tmp_path):
     resumed = rlf.train_iql(matching(), checkpoint=checkpoint, **SETTINGS)
     np.testing.assert_array_equal(resumed.history["q_loss"][:4], stored.history["q_loss"][:4])
     assert resumed([[-40], [-10], [10], [40]]).tolist() == [0, 0, 1, 1]
+
+
+def test_format_1_acts_in_the_logs_own_values(tmp_path):
+    """The expected actions are those that the first release gave for these files, once its codes are named."""
+    rooms = rlf.Policy.load(FIXTURES / "policy_v1_categories.safetensors")
+    rooms.save(tmp_path / "again")
+    for policy in (rooms, rlf.Policy.load(tmp_path / "again")):
+        assert [policy({"room": room, "sky": "sun"}) for room in (1, 2, 3, 468)] == [15, 17, 19, 15]
+        assert policy([[468, 1], [3, 1]]).tolist() == [15, 19]
+    line = rlf.Policy.load(FIXTURES / "policy_v1_continuous.safetensors")
+    np.testing.assert_allclose(line([[2.0], [8.0], [99.0]])[:, 0], [5.877158, 24.124752, 40], rtol=1e-5)

@@ -6,7 +6,6 @@
 __all__ = ['demo', 'simulate', 'sweep', 'suite']
 
 # %% ../../nbs/cli/simulate.ipynb #3c8ad937
-import sys
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -16,11 +15,13 @@ from typer import Argument, Context, Option
 
 from .common import PICTURES, Overwrite, check_output, save_picture, split_names
 
-# %% ../../nbs/cli/simulate.ipynb #50017969
+# %% ../../nbs/cli/simulate.ipynb #50440c30
 _Budget = Annotated[int, Option(min=1, help="Labels to spend.")]
 _Seed = Annotated[int, Option(min=0)]
 _Strategy = Annotated[str | None, Option(help="How to choose the labels.", show_default="optimistic")]
-_Steps = Annotated[int | None, Option(min=1, help="Updates of IQL's critic; fewer are quicker.", show_default="8000")]
+_Steps = Annotated[
+    int | None, Option(min=1, help="Train IQL alone, with this many updates: quicker.", show_default=False)
+]
 _Out = Annotated[Path | None, Option("--out", "-o", help="The picture: .png, .pdf or .svg.", show_default=False)]
 
 
@@ -32,7 +33,7 @@ def _picture_path(out: Path | None, stem: str, overwrite: bool) -> Path:
 def _dry_run(picture: Path, overwrite: bool, backdrop: Any, *arguments: Any, **options: Any) -> None:
     from rlf_nb.sweeps.simulate import draw_simulation, simulate
 
-    simulation = simulate(*arguments, progress=sys.stderr.isatty(), **options)
+    simulation = simulate(*arguments, **options)
     table = simulation.table
     decimals = 1 if table["return"].abs().max() >= 10 else 4
     print(table.to_string(formatters={"labels": "{:,}".format}, float_format=f"{{:,.{decimals}f}}".format, col_space=9))

@@ -37,7 +37,7 @@ def vector_env(env: Environment, copies: int) -> Generator[VectorEnv]:
         with closing(made):
             yield made
 
-# %% ../../nbs/evaluation/environment.ipynb #f8798630
+# %% ../../nbs/evaluation/environment.ipynb #710e2232
 def _play_round(policy: Callable[[Any], Any], envs: VectorEnv, seed: int, max_steps: int) -> Float[np.ndarray, " envs"]:
     observations, _ = envs.reset(seed=seed)
     returns, playing = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool)
@@ -60,14 +60,28 @@ def _play_round(policy: Callable[[Any], Any], envs: VectorEnv, seed: int, max_st
 
 
 def evaluate(
-    policy: Callable[[Any], Any],  # from a batch of observations to a batch of actions
+    policy: Callable[[Any], Any],
     env: Environment,
     episodes: int = 10,
-    seed: int = 0,  # episode k is reset with seed + k
+    seed: int = 0,
     *,
     max_steps: int = 100_000,
 ) -> Float[np.ndarray, " episodes"]:
-    """The undiscounted return of each episode."""
+    """Run a policy in a Gymnasium environment.
+
+    Args:
+        policy: A function from a batch of observations to a batch of actions.
+        env: An id, a function that makes an environment, an environment or a vector environment.
+        episodes: How many to run.
+        seed: Episode k is reset with `seed + k`.
+        max_steps: The length at which an episode that has not ended is an error.
+
+    Returns:
+        The undiscounted return of each episode.
+
+    Example:
+        >>> rlf.evaluate(policy, "Pendulum-v1", episodes=50).mean()
+    """
     check_number("episodes", episodes, 1)
     check_number("seed", seed, 0)
     check_number("max_steps", max_steps, 1)

@@ -76,8 +76,8 @@ def _fit_behaviour(
     noise = behaviour(some.columns).noise(some.numbers, some.codes, rng)
     return behaviour, np.quantile(np.abs(noise), 0.999, axis=0).astype(np.float32)
 
-# %% ../../nbs/simulator/support.ipynb #4b052613
-_WANDERERS, _ODDS = 20_000, np.log(20)
+# %% ../../nbs/simulator/support.ipynb #1f1521fc
+_WANDERERS, _ODDS = 20_000, np.log(8)
 
 
 def _fit_avoided(
@@ -96,7 +96,7 @@ def _fit_avoided(
     classifier = fit_regression(
         log.encoder(fourier=16), Examples(columns, columns[:, :0], wandered), [2], held_out, rng, 1500
     )
-    return classifier, float(max(_ODDS, np.quantile(_log_odds(classifier, logged), 0.999)))
+    return classifier, float(_ODDS + max(3, np.quantile(_log_odds(classifier, logged), 0.999)))
 
 
 def fit_support(log: Episodes, dynamics: Dynamics, rng: np.random.Generator) -> Support:

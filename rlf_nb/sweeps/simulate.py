@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Simulation', 'simulate', 'draw_simulation']
 
-# %% ../../nbs/sweeps/simulate.ipynb #8e4f5fc9
+# %% ../../nbs/sweeps/simulate.ipynb #107abd0b
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -29,6 +29,7 @@ from ..offline.policy import Policy
 from ..representation.time_scale import even_rows
 from ..study.pictures import two_columns
 from ..study.study import Study
+from ..study.training import train
 
 # %% ../../nbs/sweeps/simulate.ipynb #35eacd41
 def _wrapped(env: gymnasium.Env, wrapper: Mapping[str, Any]) -> gymnasium.Env:
@@ -94,13 +95,22 @@ def _check_fit(data: Transitions, env: Environment) -> None:
         except ValueError as error:
             raise ValueError(f"The environment's observations are not the log's: {error}") from error
 
-# %% ../../nbs/sweeps/simulate.ipynb #42143993
+# %% ../../nbs/sweeps/simulate.ipynb #55e1984d
 def _path(policy: Policy, env: Environment, seed: int) -> Float[np.ndarray, "step obs"]:
     seen = []
     evaluate(lambda now: seen.append(policy.layout.flatten(now)[0][0].copy()) or policy(now), env, 1, seed)
     return np.array(seen)
 
 
+def _trained(source: Study | Transitions, seed: int, progress: bool, settings: dict[str, Any]) -> Policy:
+    data = source.annotate(check=False) if isinstance(source, Study) else source
+    if np.isnan(data.rewards).all():
+        return train_iql(data, seed, progress=progress, **settings | {"temperature": 0})
+    if any(value is not None for value in settings.values()):
+        return train_iql(data, seed, progress=progress, **settings)
+    return source.train(progress=progress) if isinstance(source, Study) else train(data, seed=seed, progress=progress)
+
+# %% ../../nbs/sweeps/simulate.ipynb #4b059a8c
 def simulate(
     data: Transitions,  # with every reward
     env: Environment,
@@ -108,9 +118,10 @@ def simulate(
     seed: int = 0,
     strategy: str | None = None,
     episodes: int = 50,
+    progress: bool = True,
     **settings: Any,
 ) -> Simulation:
-    """What `budget` labels achieve, beside three references. Other keywords go to `train_iql`."""
+    """What `budget` labels achieve, beside three references. With other keywords, `train_iql` alone is used."""
     env = _environment(data, env)
     _check_fit(data, env)
     hidden = data.without_rewards()
@@ -118,14 +129,12 @@ def simulate(
     uniform = Study(hidden, strategy="uniform", seed=seed)
     for each in (study, uniform):
         each.run(lambda rows: data.rewards[rows], budget)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # uniform labels may well find no reward
-        uniformly = uniform.annotate(check=False)
     name = study.settings["strategy"]
-    logs = {"no labels": hidden, "uniform": uniformly, name: study.annotate(check=False), "full feedback": data}
+    sources = {"no labels": hidden, "uniform": uniform, name: study, "full feedback": data}
     rows = {}
-    for method, log in logs.items():
-        options: dict[str, Any] = settings | {"temperature": 0} if log is hidden else settings
-        policy = train_iql(log, seed, **options)
+    for method, source in sources.items():
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # uniform labels may well find no reward
+            policy = _trained(source, seed, progress, settings)
         returns = pd.Series(evaluate(policy, env, episodes, seed=10_000 + seed))
         labels = {"no labels": 0, "full feedback": len(data)}.get(method, budget)
         rows[method] = {"labels": labels, "return": returns.mean(), "standard error": returns.sem()}
