@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shows_episodes', 'ReplayEstimator', 'OutsideData', 'checked_estimate', 'estimate_return']
 
-# %% ../../nbs/evaluation/replay.ipynb #51233950
+# %% ../../nbs/evaluation/replay.ipynb #d3c96668
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ from .step_rewards import KnownRewards, Posterior, PosteriorRewards, doubly_robu
 from ..representation.time_scale import measure_time_scale
 from ..simulator.dynamics import Dynamics, fit_dynamics
 from ..simulator.episodes import FOLDS, Episodes
+from ..simulator.local_noise import LocalNoise
 from ..simulator.simulator import Actor, Rollout, Script, replay, write_script
 from ..simulator.support import Support, fit_support
 
@@ -50,11 +51,12 @@ def _script(log: Episodes, horizon: int | None, starts: Any, rng: np.random.Gene
     chosen = np.resize(rng.permutation(len(rows)), len(script.starts))
     return Script(log.representation(rows[chosen]), script.rows, np.zeros_like(script.own))
 
-# %% ../../nbs/evaluation/replay.ipynb #9e5d3a46
+# %% ../../nbs/evaluation/replay.ipynb #9d9749ab
 class _Member(NamedTuple):
     dynamics: Dynamics
     noise: Float[np.ndarray, "time episode noise"]
     held_out: Bool[np.ndarray, " episode"]
+    local: LocalNoise
 
 
 class _Ensemble:
@@ -67,17 +69,18 @@ class _Ensemble:
         for held_out in folds:
             dynamics = fit_dynamics(log, held_out, rng)
             noise = dynamics.noise(log, script.rows.ravel(), np.random.default_rng(0))
-            self.members.append(_Member(dynamics, noise.reshape(*script.rows.shape, -1), held_out[script.rows[0]]))
+            noise, local = noise.reshape(*script.rows.shape, -1), LocalNoise(log, dynamics, rng)
+            self.members.append(_Member(dynamics, noise, held_out[script.rows[0]], local))
         self.support = support or fit_support(log, self.members[0].dynamics, rng)
         self.behaviour = behaviour_actor(log, self.support.behaviour, rng)
 
     def replay(self, actor: Actor, member: int, as_logged: bool = False) -> Rollout:
-        dynamics, noise, _ = self.members[member]
-        return replay(actor, self.log, dynamics, self.support, self.script, noise, as_logged)
+        dynamics, noise, _, local = self.members[member]
+        return replay(actor, self.log, dynamics, self.support, self.script, noise, as_logged, local)
 
     def predict_held_out(self, member: int) -> Rollout:
         """The member's unseen episodes under the logging policy, with others' luck but for what is exogenous."""
-        dynamics, noise, held_out = self.members[member]
+        dynamics, noise, held_out, _ = self.members[member]
         exogenous = np.flatnonzero(~dynamics.controlled[list(dynamics.numbers)])
         flat, others = noise.reshape(-1, noise.shape[-1]), np.roll(noise, 1, axis=1)
         follows = np.linalg.lstsq(flat[:, exogenous] - flat[:, exogenous].mean(axis=0), flat)[0]

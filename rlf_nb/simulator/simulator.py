@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Actor', 'RewardNetwork', 'reward_span', 'fit_reward', 'Script', 'write_script', 'Rollout', 'replay']
 
-# %% ../../nbs/simulator/simulator.ipynb #112da5d4
+# %% ../../nbs/simulator/simulator.ipynb #feb96372
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from jaxtyping import Bool, Float, Int
 
 from .dynamics import Dynamics, joined
 from .episodes import Episodes
+from .local_noise import LocalNoise
 from .regression import Examples, Regression, fit_regression
 from .support import Support
 
@@ -93,7 +94,7 @@ def write_script(
     rows = np.where(own, log.first[episodes] + time, rng.integers(len(log.states), size=own.shape))
     return Script(log.states[log.first[episodes]], rows, own)
 
-# %% ../../nbs/simulator/simulator.ipynb #4601038b
+# %% ../../nbs/simulator/simulator.ipynb #ecc69f23
 Actor = Callable[
     [Float[np.ndarray, "n column"], Int[np.ndarray, " n"]], Float[np.ndarray, "n act"]
 ]  # of states and scripted rows
@@ -120,13 +121,16 @@ def replay(
     script: Script,
     noise: Float[np.ndarray, "time episode noise"],
     as_logged: bool = False,  # whether the episode's own steps are copied, and only later ones simulated
+    local: LocalNoise | None = None,
 ) -> Rollout:
     """What the actor would have done with the script's luck."""
     steps, live, states = [], np.arange(len(script.starts)), script.starts
     for time in range(len(script.rows)):
         rows, luck = script.rows[time, live], noise[time, live]
         actions = actor(states, rows)
-        after, excess = support.arrive(dynamics.step(states, actions, luck))
+        after, excess = support.arrive(
+            dynamics.step(states, actions, local(states, actions, rows, luck) if local else luck)
+        )
         ended = luck[:, -1] < dynamics.end_chance(states, actions, after)
         if as_logged and (own := script.own[time, live]).any():
             states, actions = states.copy(), actions.copy()
