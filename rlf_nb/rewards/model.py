@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Prediction', 'Caution', 'RewardModel', 'widened', 'RewardLearner']
 
-# %% ../../nbs/rewards/model.ipynb #25f45f04
-from collections.abc import Callable, Mapping
+# %% ../../nbs/rewards/model.ipynb #28eac921
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,14 +16,19 @@ from jaxtyping import Bool, Float, Int
 
 from ..data.transitions import Transitions
 from ..representation.time_scale import measure_time_scale
+from .dictionary import Dictionary
 from .features import Columns, FeatureMap, default_inputs, fourier_features, own_inputs
 from .feedback import Feedback
 from .fitting import LIKELIHOODS, Pool, fit_posterior
 from .likelihoods import Likelihood
 from .posterior import Posterior, leave_one_out
+from .questions import NO_NEWS, Answer
+from .raters import Panel
 from .ridge import chunks, pessimistic_reward
+from .sums import fit_sums
+from .units import in_stated_units
 
-# %% ../../nbs/rewards/model.ipynb #0ab3a57a
+# %% ../../nbs/rewards/model.ipynb #76b43660
 class Prediction(NamedTuple):
     """What the model says of each row, in the rewards' units."""
 
@@ -38,9 +43,10 @@ class Caution(NamedTuple):
     pessimism: float  # standard deviations taken off
     floor: float
     is_bound: bool  # whether the floor holds for the mean as well
+    usual: float = 0.0  # the deviation that is not charged for
 
     def __call__(self, mean: Float[np.ndarray, " row"], deviation: Float[np.ndarray, " row"]) -> Prediction:
-        cautious = pessimistic_reward(mean, deviation, self.pessimism, self.floor)
+        cautious = pessimistic_reward(mean, np.maximum(deviation - self.usual, 0), self.pessimism, self.floor)
         return Prediction(mean, deviation, cautious if self.is_bound else np.minimum(cautious, mean))
 
 
@@ -62,7 +68,7 @@ def _caution(posterior: Posterior, pessimism: float, lower_bound: float | None) 
     typical_error = np.median(np.abs(labels - leave_one_out(posterior)[0][trusted]))
     return Caution(pessimism, min(lower_bound, labels.min() + 5 * typical_error), True)
 
-# %% ../../nbs/rewards/model.ipynb #7ead0156
+# %% ../../nbs/rewards/model.ipynb #6bf88248
 @dataclass(frozen=True, eq=False, repr=False)
 class RewardModel:
     """What the answers so far say of every reward."""
@@ -70,6 +76,8 @@ class RewardModel:
     posterior: Posterior
     pool: Pool
     caution: Caution
+    panel: Panel | None = None  # how the raters answer, if some answers are about stretches
+    units: str = ""  # a sentence, where they are not the rewards' own
 
     @property
     def noise(self) -> float:
@@ -79,7 +87,7 @@ class RewardModel:
     @property
     def doubted(self) -> Bool[np.ndarray, " question"]:
         """For each answer, whether it is set aside as probably mistyped."""
-        return self.posterior.sites.precision == 0
+        return self.posterior.sites.precision == 0 if self.panel is None else self.panel.lapsed > 0.8
 
     @cached_property
     def wide(self) -> Posterior:
@@ -138,8 +146,18 @@ def _moments(model: RewardModel, posterior: Posterior, columns: Columns) -> tupl
     variance = posterior.ridge * posterior.fit.variance(features) + remainder
     return features, posterior.mean(features), widened(model, variance, columns)
 
-# %% ../../nbs/rewards/model.ipynb #c95c9b47
+# %% ../../nbs/rewards/model.ipynb #5dfc8629
 _FIELD_FREQUENCIES = 32
+
+
+def _to_one_size(model: RewardModel, weights: Float[np.ndarray, "count rank"]) -> Float[np.ndarray, "count 1"] | float:
+    """The factor that takes the doubt about the scale out of each draw, where no answer fixes it."""
+    if not model.units:
+        return 1.0
+    posterior = model.posterior
+    features = posterior.basis(model.pool.sample)[0]
+    draws = posterior.mean(features) + posterior.scale * weights @ (features @ posterior.root).T
+    return 1 / np.sqrt(np.square(draws).mean(axis=1, keepdims=True) + 1e-12)
 
 
 def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Float[np.ndarray, "count row"]]:
@@ -149,12 +167,14 @@ def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Flo
     field_weights = rng.normal(size=(count, 2 * _FIELD_FREQUENCIES))
     inverse_lengths = guess.inverse_lengths / (np.linalg.norm(guess.inverse_lengths) or 1)
 
+    stretch = _to_one_size(model, weights)
+
     def draw(columns: Columns) -> Float[np.ndarray, "count row"]:
         features, mean, deviation = _moments(model, posterior, columns)
         expressed = posterior.scale * features @ posterior.root
         rest = np.sqrt((deviation**2 - np.vecdot(expressed, expressed)).clip(0))
         field = fourier_features(columns, guess.inputs.categorical, inverse_lengths, _FIELD_FREQUENCIES, seed)
-        return mean + weights @ expressed.T + rest * (field_weights @ field.T)
+        return stretch * (mean + weights @ expressed.T + rest * (field_weights @ field.T))
 
     return draw
 
@@ -179,7 +199,18 @@ def _doubted_rows(model: RewardModel, data: Transitions) -> Int[np.ndarray, " ro
     rows = doubted.matrix.indices
     return rows[data.rewards[rows] == doubted.values]
 
-# %% ../../nbs/rewards/model.ipynb #e6dc9cb7
+# %% ../../nbs/rewards/model.ipynb #4dcbc599
+def _fit_sums(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardModel:
+    labels = [answer for answer in answers if answer.question.kind == "row"]
+    by_labels = learner.fit_answers(labels).posterior if labels else None
+    posterior, panel = fit_sums(learner.data, learner.dictionary, answers or (NO_NEWS,), by_labels)
+    posterior, units = in_stated_units(posterior, learner.pool)
+    floor = -np.inf if units or learner.lower_bound is None else learner.lower_bound
+    model = RewardModel(posterior, learner.pool, Caution(learner.pessimism, floor, floor > -np.inf), panel, units)
+    usual = np.median(_moments(model, posterior, learner.pool.sample[:256])[2])
+    return replace(model, caution=model.caution._replace(usual=float(usual)))
+
+
 class RewardLearner:
     """Fits reward models to answers about one log, whose own rewards it never reads."""
 
@@ -200,6 +231,7 @@ class RewardLearner:
         self.time_scale = measure_time_scale(data)
         self.inputs = default_inputs(data, self.time_scale) if features is None else own_inputs(data, features)
         self.pool = Pool.of(self.data, self.inputs)
+        self.fit_sums = lru_cache(4)(partial(_fit_sums, self))  # the model that can value questions about stretches
         self._remembered = lru_cache(4)(lambda *labels: self.fit_feedback(Feedback.of_rows(*labels, len(data))))
 
     def fit(self, rows: Any, rewards: Any) -> RewardModel:
@@ -211,6 +243,16 @@ class RewardLearner:
         """The model for answers of any kind."""
         posterior = fit_posterior(self.pool, feedback, self.likelihoods)
         return RewardModel(posterior, self.pool, _caution(posterior, self.pessimism, self.lower_bound))
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        return Dictionary(self.data, self.inputs)
+
+    def fit_answers(self, answers: Sequence[Answer]) -> RewardModel:
+        """The model for answers of any kind, from any raters."""
+        if all(answer.question.kind == "row" for answer in answers):
+            return self.fit([answer.question.rows[0] for answer in answers], [answer.value for answer in answers])
+        return self.fit_sums(tuple(answers))
 
     def blank(self, model: RewardModel) -> RewardModel:
         """The model that the same rows would give if each were labelled zero."""
