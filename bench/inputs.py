@@ -1,6 +1,8 @@
 """Write the arrays that both sides read into the working directory."""
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
 from rlf_nb.completion.entries import observe, planted_matrix
 from rlf_nb.experiments.domains import make_domain
@@ -26,6 +28,10 @@ def write_inputs(pendulum: str | None) -> None:
         terminals=np.zeros(size, bool),
         timeouts=np.arange(size) % 1000 == 999,
     )
+
+    walks = rng.normal(size=(28, 1_000_000)).round(4)
+    columns = {"episode": np.arange(1_000_000) // 200, "action": rng.uniform(-1, 1, 1_000_000).round(4)}
+    csv.write_csv(pa.table(columns | {f"sensor_{index}": walk for index, walk in enumerate(walks)}), "long.csv")
 
     maze_data(Maze("large"), Maze("large").goal(0))  # fills the cache
 

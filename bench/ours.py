@@ -48,7 +48,7 @@ def _features(seed: int) -> np.ndarray:
 
     learner = RewardLearner(data := _maze(400_000))
     return fourier_features(
-        learner.inputs(data, slice(200_000)), learner.guess.categorical, learner.guess.weights, 128, seed
+        learner.inputs(data, slice(200_000)), learner.inputs.categorical, learner.pool.guess.inverse_lengths, 128, seed
     )
 
 
@@ -102,6 +102,11 @@ def _maze(size: int):
     return Transitions(*(getattr(log, name)[rows] for name in names))
 
 
+def _peak() -> float:
+    """This process's largest memory so far, in GB."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
+
+
 def label(seed: int, size: int, budget: int) -> dict:
     from rlf_nb import Study
 
@@ -109,8 +114,7 @@ def label(seed: int, size: int, budget: int) -> dict:
     study = Study(data.without_rewards(), seed=seed)
     study.run(lambda rows: data.rewards[rows], budget)
     error = rmse(study.annotate().rewards, data.rewards)
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
-    return {"seconds": perf_counter() - start, "gigabytes": peak, "rmse": error}
+    return {"seconds": perf_counter() - start, "gigabytes": _peak(), "rmse": error}
 
 
 def wait(seed: int, size: int) -> dict:
@@ -132,6 +136,72 @@ def wait(seed: int, size: int) -> dict:
             rows = study.ask(1)
             waits.append(perf_counter() - start)
     return {"seconds": float(np.median(waits)), "longest": max(waits), "setup": setup}
+
+
+def _labelled(data, count: int, seed: int):
+    from rlf_nb import Study
+
+    study, rows = Study(data.without_rewards(), seed=seed), np.random.default_rng(seed).choice(len(data), count, False)
+    study.tell(rows, data.rewards[rows])
+    return study
+
+
+def _next_rows(study, data) -> float:
+    """The median time to store a label and get the next row."""
+    rows, waits = study.ask(1), []
+    for _ in range(7):
+        start = perf_counter()
+        study.tell(rows, data.rewards[rows])
+        rows = study.ask(1)
+        waits.append(perf_counter() - start)
+    return float(np.median(waits))
+
+
+def refit(seed: int, labels: int) -> dict:
+    """A whole fit of the reward model on the arm's 20 columns, and then the wait for the next row."""
+    from rlf_nb.experiments.suite import suite_log
+
+    study = _labelled(data := suite_log("arm", seed).data, labels, seed)
+    return {"seconds": timed(lambda: study.reward_model)[0], "wait": _next_rows(study, data)}
+
+
+def wide(seed: int, rows: int, columns: int) -> dict:
+    """One ask and the annotation, with 100 labels, on a noisy random mixture of the Pendulum log's columns."""
+    import rlf_nb as rlf
+
+    log, rng = rlf.load("pendulum.npz").take(slice(rows + 1)), np.random.default_rng(seed)
+    mixed = rng.standard_normal((rows + 1, columns), np.float32)
+    mixed += log.observations @ rng.standard_normal((3, columns), np.float32) * 5
+    data = rlf.Transitions(mixed[:-1], log.actions[:-1], mixed[1:].copy(), log.rewards[:-1]).take(log.continues[:-1])
+    del mixed
+    start = perf_counter()
+    study = _labelled(data, 100, seed)
+    study.ask(1)
+    error = rmse(study.annotate().rewards, data.rewards)
+    return {"seconds": perf_counter() - start, "gigabytes": _peak(), "rmse": error, "wait": _next_rows(study, data)}
+
+
+def train(seed: int) -> dict:
+    """`study.train()` on the Pendulum log with 100 labels, and then one action in Python and from the exported file."""
+    import onnxruntime
+
+    import rlf_nb as rlf
+
+    data = rlf.load("pendulum.npz")
+    seconds, policy = timed(_labelled(data, 100, seed).train, progress=False)
+    policy.export("pendulum.onnx", overwrite=True)
+    session, row = onnxruntime.InferenceSession("pendulum.onnx"), data.observations[:1]
+    acts = {"python_ms": lambda: policy(row[0]), "onnx_ms": lambda: session.run(None, {"observations": row})}
+    waits = {name: 1000 * np.median([timed(act)[0] for _ in range(1000)]) for name, act in acts.items()}
+    return {"seconds": seconds, "gigabytes": _peak(), "score": pendulum_return(policy)} | waits
+
+
+def read_csv(seed: int, reader: str) -> dict:
+    import pandas as pd
+
+    from rlf_nb import load
+
+    return {"seconds": timed(load if reader == "ours" else pd.read_csv, "long.csv")[0], "gigabytes": _peak()}
 
 
 def als(seed: int, **settings) -> dict:

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 from inputs import write_inputs
 
 from rlf_nb.pamc.ppo import TABULAR, PPOSettings
@@ -57,6 +58,13 @@ WORKS = {
         ("10,000 of 400,000", "ours", "label", 1, {"size": 400_000, "budget": 10_000}),
     ],
     "wait": [(f"{size:,}", "ours", "wait", 1, {"size": size}) for size in (40_000, 4_000_000)],
+    "refit": [(f"{labels:,} labels", "ours", "refit", 1, {"labels": labels}) for labels in (100, 1000)],
+    "wide": [
+        (f"{rows:,} x {columns:,}", "ours", "wide", 1, {"rows": rows, "columns": columns})
+        for rows, columns in [(50_000, 768), (5_000, 4096)]
+    ],
+    "train": [("one core", "ours", "train", 1, {}), ("two cores", "ours", "train", 2, {})],
+    "csv": [(reader, "ours", "read_csv", 1, {"reader": reader}) for reader in ("ours", "pandas")],
     "als": [
         ("ours", "ours", "als", 1, {"rank": 10, "ridge": 0.1}),
         ("ours, self-tuned", "ours", "als", 1, {}),
@@ -84,13 +92,13 @@ def run_probe(side: str, probe: str, cores: int, options: dict) -> dict:
 
 
 @cache
-def setting() -> dict[str, str]:
-    """The processor, and the peers' versions."""
+def setting(side: str) -> dict[str, str]:
+    """The processor, and a peer's versions."""
     listing = f"from importlib.metadata import version; print(*(f'{{n}}={{version(n)}}' for n in {PEERS}))"
-    return {
-        "processor": re.findall(r"Model name:\s*(.*)", subprocess.check_output("lscpu", text=True))[0],
-        "peers": subprocess.check_output([PYTHONS["peers"], "-c", listing], text=True).strip(),
-    }
+    facts = {"processor": re.findall(r"Model name:\s*(.*)", subprocess.check_output("lscpu", text=True))[0]}
+    if side == "peers":
+        facts["peers"] = subprocess.check_output([PYTHONS["peers"], "-c", listing], text=True).strip()
+    return facts
 
 
 def measure(work: str, who: str, seed: int) -> dict:
@@ -98,13 +106,14 @@ def measure(work: str, who: str, seed: int) -> dict:
     figures = run_probe(side, probe, cores, options | {"seed": seed})
     if "rows" in figures:
         figures |= run_probe("ours", "reward_error", cores, {"rows": figures.pop("rows")})
-    return {name: float(f"{value:.4g}") for name, value in figures.items()} | setting()
+    return {name: float(f"{value:.4g}") for name, value in figures.items()} | setting(side)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--pendulum", type=os.path.abspath, help="a Pendulum log; by default one is generated")
+    parser.add_argument("--only", nargs="+", choices=list(WORKS), help="measure these, and keep the other results")
     arguments = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     os.chdir(WORK)
@@ -114,10 +123,13 @@ def main() -> None:
         for seed in range(arguments.seeds)
         for work, contestants in WORKS.items()
         for who, *_ in contestants
-        if seed == 0 or work != "label"  # it takes longer than all the others together
+        if work in (arguments.only or WORKS) and (seed == 0 or work != "label")  # it takes longer than all the others
     ]
     run_sweep(measure, runs, "speed.csv", workers=0)  # an interrupted run resumes from this file
-    os.replace("speed.csv", HERE.parent / "nbs" / "results" / "speed.csv")
+    results = HERE.parent / "nbs" / "results" / "speed.csv"
+    kept, new = (pd.read_csv(path, dtype=str, keep_default_na=False) for path in (results, "speed.csv"))
+    pd.concat([kept[~kept.work.isin(new.work)], new]).to_csv(results, index=False)
+    os.remove("speed.csv")
 
 
 if __name__ == "__main__":
