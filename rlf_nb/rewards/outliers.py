@@ -13,14 +13,20 @@ from scipy.special import bdtrc
 from .features import Columns, Inputs
 from .likelihoods import Answers, Sites
 
-# %% ../../nbs/rewards/outliers.ipynb #07356bb7
+# %% ../../nbs/rewards/outliers.ipynb #e289c8b4
 Flags = Bool[np.ndarray, " question"]
 _CODES = [999, 9999, 99_999, 999_999]  # with either sign
 
 
+def _is_code(values: Answers) -> Flags:
+    """Which values are codes; none, if that would be half of them."""
+    listed = np.isin(np.abs(values), _CODES)
+    return listed & (2 * listed.sum() < len(values))
+
+
 def beyond_range(values: Answers) -> Flags:
     """Which values lie far outside the bulk of the others."""
-    is_code = np.isin(np.abs(values), _CODES)
+    is_code = _is_code(values)
     plain = values[~is_code]
     if len(plain) < 5:
         return is_code & (np.abs(values) > 6 * np.abs(plain).max(initial=0))
@@ -31,7 +37,7 @@ def beyond_range(values: Answers) -> Flags:
         reach = np.quantile(distinct, 0.5, method="lower") if len(distinct) else 0.0
     return distances > (6 + 60 / len(values)) * reach
 
-# %% ../../nbs/rewards/outliers.ipynb #c5c236b0
+# %% ../../nbs/rewards/outliers.ipynb #2418ff8e
 _FACTORS = np.array([-1, 10, 100, 1000, 0.1, 0.01])[:, None]
 _CHANCES = np.array([0.015, 0.005, 0.005, 0.005, 0.002, 0.002])[:, None]
 _OTHER_ERROR = 0.005
@@ -53,7 +59,7 @@ def likely_slips(values: Answers, mean: Answers, deviation: Answers) -> Shaped[n
     densities = _slip_densities(values, mean, deviation)
     factor = _FACTORS[densities.argmax(0), 0]
     fits = densities.any(0) & (np.abs(values / factor - mean) < 3 * deviation)
-    is_code = np.isin(np.abs(values), _CODES)
+    is_code = _is_code(values)
     return np.select([is_code, fits & (factor < 0), fits], ["a code for missing", "the sign", "the decimal mark"], "")
 
 # %% ../../nbs/rewards/outliers.ipynb #1b5529e6
@@ -109,20 +115,20 @@ def _chance_of_company(label: int, alike: Flags, columns: Columns, inputs: Input
         far_out = min(far_out, 2 * inputs.primary.sum() * rate ** outside.max(initial=0))
     return min(near, far_out)
 
-# %% ../../nbs/rewards/outliers.ipynb #bd598350
+# %% ../../nbs/rewards/outliers.ipynb #4ec644d2
 def borne_out(values: Answers, mean: Answers, doubted: Flags, columns: Columns, inputs: Inputs) -> Flags:
     """Which doubted labels have like labels for company, closer than chance would put them."""
     far = beyond_range(values)
     surprising = far | doubted
     expected = np.where(far, np.median(values), mean)
     sizes = np.abs(values - expected)
-    is_code = np.isin(np.abs(values), _CODES)
+    is_code = _is_code(values)
     levels = np.where(is_code, 2e-4, 0.03) / max(surprising.sum() - 1, 1)
 
     believed = np.zeros(len(values), bool)
     largest = 0.0  # of the surprises borne out so far
     for label in np.flatnonzero(surprising)[np.argsort(-sizes[surprising], kind="stable")]:
-        if largest and not doubted[label]:
+        if not sizes[label] or (largest and not doubted[label]):
             continue
         share = (values - expected[label]) / (values[label] - expected[label])
         alike = surprising & (share > 0.4) & (share < 2.5)

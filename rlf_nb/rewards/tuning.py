@@ -139,8 +139,19 @@ def _penalty(logs: Float[np.ndarray, " setting"], guess: Kernel, freedom: float)
     by_rest[0] += freedom * np.sum(use / (1 + use)) * height_squared / (1 + height_squared)
     return value, np.concatenate([by_length, by_rest, np.zeros(len(logs) - len(moves))])
 
-# %% ../../nbs/rewards/tuning.ipynb #87c72e92
+# %% ../../nbs/rewards/tuning.ipynb #9693f26f
 _LEAST_NOISE, _EDGE_NOISE = 0.003, 0.35
+
+
+def _bounds(start: Kernel, guess: Kernel, seen: Measurements, freedom: float) -> Bounds:
+    width = len(guess.inverse_lengths)
+    lower = np.r_[np.full(width, -9), np.log([0.01, _LEAST_NOISE]), np.full(len(start.scales), -7)]
+    upper = np.full(len(lower), 3.0)
+    if seen.is_binary:
+        upper[:width] = np.log(max(4.5, 2 * guess.inverse_lengths.max()))
+        lower[width + 1] = np.log(_EDGE_NOISE)
+        upper[width + 1] = 3 if freedom else np.log(_EDGE_NOISE)
+    return Bounds(lower, upper)
 
 
 def _optimise(start: Kernel, guess: Kernel, seen: Measurements, freedom: float) -> tuple[float, Kernel]:
@@ -152,10 +163,15 @@ def _optimise(start: Kernel, guess: Kernel, seen: Measurements, freedom: float) 
         penalty, by_penalty = _penalty(logs, guess, freedom)
         return value + penalty, gradient + by_penalty
 
-    least_noise = _EDGE_NOISE if seen.is_binary else _LEAST_NOISE
-    lower = np.r_[np.full(len(guess.inverse_lengths), -9), np.log([0.01, least_noise]), np.full(len(blocks), -7)]
     options = {"maxfun": 30, "ftol": 1e-4}
-    fit = minimize(objective, _logs(start), jac=True, method="L-BFGS-B", bounds=Bounds(lower, 3), options=options)
+    fit = minimize(
+        objective,
+        _logs(start),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=_bounds(start, guess, seen, freedom),
+        options=options,
+    )
     return fit.fun + sum(term.cost for term in start.terms), _with_logs(start, fit.x)
 
 # %% ../../nbs/rewards/tuning.ipynb #2111e561

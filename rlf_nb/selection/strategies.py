@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Strategy', 'STRATEGIES', 'DEFAULT_STRATEGY', 'uniform', 'uncertainty', 'relevance', 'sure', 'reach', 'exact_gain',
-           'rllf_guided', 'idrl', 'only_noise', 'optimistic']
+           'rllf_guided', 'idrl', 'unexplained', 'optimistic']
 
 # %% ../../nbs/selection/strategies.ipynb #accb1796
 from collections.abc import Callable
@@ -108,8 +108,8 @@ def _measure(round: Round) -> Float[np.ndarray, " row"]:
     parts = np.array([round.plan(_OPTIMISM).occupancy, round.graph.even, promising, round.graph.discounts == 0])
     return _SHARES @ (parts / parts.sum(1, keepdims=True).clip(1e-12))
 
-# %% ../../nbs/selection/strategies.ipynb #1d46a4f9
-def _unexplained(model: RewardModel) -> float:
+# %% ../../nbs/selection/strategies.ipynb #03dcb285
+def unexplained(model: RewardModel) -> float:
     """The share of the trusted answers' variance that they fail to predict in one another; 1 while they are few."""
     targets = model.posterior.sites.target[~model.doubted]
     if len(targets) < 15 or not model.posterior.is_informed:
@@ -117,13 +117,13 @@ def _unexplained(model: RewardModel) -> float:
     return float(np.mean((targets - leave_one_out(model.posterior)[0][~model.doubted]) ** 2) / targets.var())
 
 
-def only_noise(model: RewardModel) -> bool:
+def _only_noise(model: RewardModel) -> bool:
     """Whether the answers neither predict one another nor hold one that stands out."""
     targets = model.posterior.sites.target[~model.doubted]
     if len(targets) < 20:
         return False
     gaps = np.abs(targets - np.median(targets))
-    return gaps.max() < 7 * np.median(gaps) and _unexplained(model) > 0.7
+    return gaps.max() < 7 * np.median(gaps) and unexplained(model) > 0.7
 
 
 _FEW_COLUMNS = 8
@@ -151,7 +151,7 @@ def _neighbours(round: Round, count: int) -> Picks:
             free[picks[-1]] = False
     return round.rows[np.array(picks, int)]
 
-# %% ../../nbs/selection/strategies.ipynb #22a65a60
+# %% ../../nbs/selection/strategies.ipynb #91c1075f
 def _by_optimism(round: Round, count: int) -> Picks:
     picks = np.empty(0, int)
     for part in np.array_split(np.arange(count), min(count, _PLANS)) if count else ():
@@ -167,11 +167,11 @@ def optimistic(round: Round, count: int) -> Picks:
     blank = partial(round.learner.blank, model)
     picks = _neighbours(round, count)
     turns = len(model.doubted) + len(round.pending) + np.arange(len(picks), count)
-    if only_noise(model) or not model.posterior.is_informed:
+    if _only_noise(model) or not model.posterior.is_informed:
         round = replace(round, fit=blank).after(picks)
         return np.r_[picks, (_by_optimism if _has_few_columns(round) else uniform)(round, len(turns))]
 
-    is_settled = len(model.doubted) >= 40 and _unexplained(model) < 0.2
+    is_settled = len(model.doubted) >= 40 and unexplained(model) < 0.2
     checks_in_four = 1 if is_settled else 2 if _has_few_columns(round) else 3
     checks = int(np.sum(turns % 4 < checks_in_four))
     picks = np.r_[picks, _by_optimism(round.after(picks), len(turns) - checks)]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PlanEvaluator', 'Advice', 'advise', 'advise_answers']
 
-# %% ../../nbs/study/stopping.ipynb #f32835cf
+# %% ../../nbs/study/stopping.ipynb #be13fa95
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from ..rewards.questions import Answer
 from ..selection.design import second_moment
 from ..selection.planner import Planner, plan
 from ..selection.rounds import Sample
-from ..selection.strategies import only_noise
+from ..selection.strategies import unexplained
 
 # %% ../../nbs/study/stopping.ipynb #4278e5dc
 class PlanEvaluator:
@@ -67,7 +67,7 @@ def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.
     moves = normals * np.sqrt(sizes / (1 + sizes)) @ axes.T @ errors.T * widening.clip(0, 2 * posterior.scale)
     return posterior.mean(sample.features) + np.vstack([moves, -moves])
 
-# %% ../../nbs/study/stopping.ipynb #e1ddd664
+# %% ../../nbs/study/stopping.ipynb #ad58919e
 class Advice(NamedTuple):
     """Whether to go on labelling; a figure is NaN while it cannot be had."""
 
@@ -78,7 +78,7 @@ class Advice(NamedTuple):
 
 
 _REGRET, _CHANGE = 0.02, 0.03
-_FEWEST, _FEWEST_UNUSUAL = 25, 8
+_FEWEST, _FEWEST_UNUSUAL = 25, 15
 
 
 def _too_soon(now: RewardModel, before: RewardModel) -> str:
@@ -89,13 +89,13 @@ def _too_soon(now: RewardModel, before: RewardModel) -> str:
         return f"{rest} is {now.posterior.centre:g}, so nothing shows which transitions are better."
     if len(labels) < _FEWEST:
         return f"Fewer than {_FEWEST} labels are too few to judge by."
-    if only_noise(now):
-        return "The labels do not yet predict one another: so far they look like noise."
     _, counts = np.unique(labels[~now.doubted], return_counts=True)
     if counts.sum() - counts.max() < _FEWEST_UNUSUAL:
         return (
             f"Fewer than {_FEWEST_UNUSUAL} labels differ from the rest, which is too few to show where the reward lies."
         )
+    if unexplained(now) > max(0.7, 1 - 25 / len(labels)):
+        return "The labels do not yet predict one another: so far they look like noise."
     if not before.posterior.is_informed:
         return f"The labels began to differ only within the last {len(labels) - len(before.doubted):,}."
     return ""
