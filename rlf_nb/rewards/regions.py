@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Region', 'propose_region']
 
-# %% ../../nbs/rewards/regions.ipynb #e27585a6
+# %% ../../nbs/rewards/regions.ipynb #04c067c9
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import entr
 
 from .features import Columns
-from .terms import Features, Term
+from .terms import Factor, Features, Term, step
 
 # %% ../../nbs/rewards/regions.ipynb #810f57d6
 _EDGES = np.array([0.3, 0.43, 0.57, 0.7])
@@ -34,7 +34,7 @@ class Region(NamedTuple):
         is_inside = to_inside[:, None] < _EDGES * (to_inside + to_outside)[:, None]
         return (is_inside[None] - 0.5) / np.sqrt(len(_EDGES))
 
-# %% ../../nbs/rewards/regions.ipynb #4a710f43
+# %% ../../nbs/rewards/regions.ipynb #676884f6
 def _extremes(labels: Float[np.ndarray, " label"]) -> Bool[np.ndarray, " label"]:
     """The smaller group, if one gap takes up half of the labels' range; else none."""
     ordered = np.sort(labels)
@@ -49,6 +49,15 @@ def _log_loss(squares: Float[np.ndarray, "label label"], inside: Bool[np.ndarray
     return -np.log(np.where(inside, chance, 1 - chance)).sum()
 
 
+def _thresholds(columns: Columns, inside: Bool[np.ndarray, " label"]) -> list[Term]:
+    """A step in the first column that parts the two groups by itself, if one does."""
+    low = np.minimum(columns[inside].max(0), columns[~inside].max(0))
+    high = np.maximum(columns[inside].min(0), columns[~inside].min(0))
+    cost = np.log(2 * columns.shape[1]) + 3
+    parting = np.flatnonzero(low < high)[:1]
+    return [Term((Factor(step, np.array([j]), np.linspace(low[j], high[j], 9)[None, 1::2]),), cost) for j in parting]
+
+
 def propose_region(
     columns: Columns, labels: Float[np.ndarray, " label"], candidates: Int[np.ndarray, " few"]
 ) -> list[Term]:
@@ -56,6 +65,8 @@ def propose_region(
     inside = _extremes(labels)
     if inside.sum() < 4 or len(candidates) < 2:
         return []
+    if thresholds := _thresholds(columns, inside):
+        return thresholds
     squares = np.square(columns.T[candidates, :, None] - columns.T[candidates, None, :])
     squares += np.diag(np.full(len(labels), np.inf))
     planes = np.transpose(np.triu_indices(len(candidates), 1))
