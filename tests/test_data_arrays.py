@@ -254,7 +254,7 @@ def test_wrong_sources_and_options(tmp_path, monkeypatch):
         (tmp_path / "log.json", {}, DataError, "Supported are"),
         (OBSERVATIONS, {}, TypeError, "cannot load a ndarray"),
         (D4RL, {"categorical": "x"}, DataError, "'categorical' cannot be used"),
-        (D4RL, {"decimal": ","}, DataError, "'decimal' can only be used"),
+        (D4RL, {"decimal": ","}, DataError, "'decimal' cannot be used with arrays"),
         (D4RL, {"discrete": True}, DataError, "one number per row"),
     ]:
         with pytest.raises(error, match=message):

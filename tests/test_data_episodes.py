@@ -210,6 +210,26 @@ def test_no_pair_goes_back_in_time():
     assert steps(rlf.load(pd.concat([run[:40], run[30:]]), episode_length=70)) == 68
 
 
+@pytest.mark.parametrize("times", [27, 28])
+def test_a_gap_in_episodes_that_have_their_final_observations(times):
+    seen = np.delete(np.arange(31), [10, 11, 12])
+    episode = {"obs": seen + 0.5, "actions": np.zeros(27), "time": seen[:times] / 10}
+    assert steps(rlf.load([episode] * 3)) == 3 * 26
+
+
+def test_successors_that_were_shifted_across_a_gap():
+    log = LOG.assign(date=DAYS)[GAPPED]
+    assert steps(rlf.load(log.join(log.groupby("episode")[["x", "y"]].shift(-1).add_prefix("next_")))) == 500
+    waited = LOG.assign(timestamp=1.77e9 + COUNT + 60 * (COUNT > 14), next_x=LOG.x + 1, next_y=np.roll(LOG.y, -1))
+    assert steps(rlf.load(waited)) == 600
+
+
+def test_only_some_groups_have_rewards_or_flags():
+    bare = {"obs": np.arange(4) + 0.5, "actions": np.zeros(3)}
+    data = rlf.load([bare, bare | {"rewards": np.ones(3), "terminated": [0, 0, 1]}, bare])
+    assert np.flatnonzero(data.labelled).tolist() == [3, 4, 5] and np.flatnonzero(data.terminated).tolist() == [5]
+
+
 def test_groups_at_several_depths():
     episodes = {f"run_{k // 5}/episode_{k % 5}": {"obs": OBS[k], "actions": np.zeros(30)} for k in range(20)}
     assert steps(rlf.load({"site": episodes})) == 580
@@ -294,6 +314,7 @@ def test_real_jumps_survive(seed):
         (np.c_[place, target], rare),
         (np.c_[place, place - target[:, :2]], rare),
         (wear[:, :1], rare),
+        (np.c_[wear, target[np.maximum(count - 7, 0)]], rare),
         (wear, (count % 40 == 39).astype(int)),
         (wear, np.where(count % 40 == 39, 80, 0) + rng.uniform(0, 9, 2000)),
         (place + 50 * (rng.normal(size=(2000, 2)) * (rng.random((2000, 1)) < 0.15)).cumsum(axis=0), rare),

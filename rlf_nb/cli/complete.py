@@ -43,7 +43,7 @@ def _widened(fit: "Completion") -> "pd.DataFrame":
         blocks.insert(0, name, blocks.index.get_level_values(level))
     return blocks
 
-# %% ../../nbs/cli/complete.ipynb #067e6f1d
+# %% ../../nbs/cli/complete.ipynb #5b071f45
 def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
     import numpy as np
 
@@ -68,7 +68,7 @@ def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
         doubts.append("The estimates are not shown to be much better than the overall mean.")
     return doubts
 
-
+# %% ../../nbs/cli/complete.ipynb #4cb2f2f7
 def _report(fit: "Completion", table: "pd.DataFrame") -> None:
     from rlf_nb.data.errors import listing
 
@@ -108,7 +108,40 @@ def _asked_entries(path: Path | None, found: "Observations", features: list[Any]
         )
     return []
 
-# %% ../../nbs/cli/complete.ipynb #fc30049f
+# %% ../../nbs/cli/complete.ipynb #5d3cfff1
+def _destinations(
+    out: Path | None, plot: Path | None, no_plot: bool, overwrite: bool, file: Path, *inputs: Path | None
+) -> tuple[Path, Path | None]:
+    """Where the result and any heat map go, if they may be written there."""
+    out = (out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-completed.csv")).expanduser()
+    plot = None if no_plot else (plot or out.with_suffix(".png")).expanduser()
+    check_output(out, _TABLES, overwrite, file, *inputs)
+    if plot:
+        check_output(plot, PICTURES, overwrite, file, *inputs)
+    return out, plot
+
+
+def _fit(found: "Observations", features: list[Any], uniform: bool, robust: bool, **settings: Any) -> "Completion":
+    from rlf_nb.completion.als import fit_als
+    from rlf_nb.completion.complete import complete as fit_matrix
+    from rlf_nb.completion.robust import fit_robust
+
+    settings["propensities"] = "uniform" if uniform else "estimated"
+    settings["model"] = fit_robust if robust else fit_als
+    return fit_matrix(*found, row_features=features[0], column_features=features[1], **settings)
+
+
+def _write(fit: "Completion", pairs: list[Any], wide: bool, out: Path, plot: Path | None, overwrite: bool) -> None:
+    from rlf_nb.completion.display import completion_table, plot_completion
+    from rlf_nb.data.spreadsheets import write_table
+
+    table = completion_table(fit, *pairs)
+    write_table(_widened(fit) if wide else table, out, overwrite)
+    if plot:
+        save_picture(plot_completion(fit), plot, overwrite, dpi=130)
+    _report(fit, table)
+
+# %% ../../nbs/cli/complete.ipynb #00660fbf
 def complete(
     file: Annotated[Path, Argument(help="A wide or long table: CSV, .xlsx or Parquet. Empty cells are unobserved.")],
     out: Annotated[Path | None, Option("--out", "-o", help="The result. Default: NAME-completed.csv.")] = None,
@@ -137,43 +170,19 @@ def complete(
     sheet: Annotated[str | None, _reading("The worksheet, in a workbook with several.")] = None,
 ) -> None:
     """Fill in a partly observed matrix, with an interval for every entry."""
-    from rlf_nb.completion.als import fit_als
-    from rlf_nb.completion.complete import complete as fit_matrix
-    from rlf_nb.completion.display import completion_table, plot_completion
     from rlf_nb.completion.reading import read_features, read_matrix
-    from rlf_nb.completion.robust import fit_robust
     from rlf_nb.completion.structure import assess_structure
-    from rlf_nb.data.spreadsheets import write_table
 
     if (wide and entries) or (plot and no_plot):
         raise ValueError(f"Give {'--plot or --no-plot' if plot and no_plot else '--wide or --entries'}, not both.")
-    out = (out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-completed.csv")).expanduser()
-    plot = None if no_plot else (plot or out.with_suffix(".png")).expanduser()
-    for path, suffixes in ((out, _TABLES), (plot, PICTURES)):
-        if path:
-            check_output(path, suffixes, overwrite, file, entries, row_features, column_features)
-
+    out, plot = _destinations(out, plot, no_plot, overwrite, file, entries, row_features, column_features)
     text: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
     roles: dict[str, Any] = {"rows": rows, "columns": columns, "values": values, "row_names": not no_row_names}
     found = read_matrix(file, **roles, skip=split_names(skip), missing=missing or (), sheet=sheet, **text)
     features = [None if path is None else read_features(path, **text) for path in (row_features, column_features)]
     pairs = _asked_entries(entries, found, features, **text)
-
-    fit = fit_matrix(
-        *found,
-        coverage=coverage,
-        seed=seed,
-        bounds=(least, greatest),
-        propensities="uniform" if uniform else "estimated",
-        row_features=features[0],
-        column_features=features[1],
-        model=fit_robust if robust else fit_als,
-    )
-    table = completion_table(fit, *pairs)
-    write_table(_widened(fit) if wide else table, out, overwrite)
-    if plot:
-        save_picture(plot_completion(fit), plot, overwrite, dpi=130)
-    _report(fit, table)
+    fit = _fit(found, features, uniform, robust, coverage=coverage, seed=seed, bounds=(least, greatest))
+    _write(fit, pairs, wide, out, plot, overwrite)
     if structure:
         print(assess_structure(*found, seed=seed))
     print(f"Wrote {out}{f' and {plot}' if plot else ''}.")

@@ -31,7 +31,7 @@ class Observations(NamedTuple):
     rows: pd.Categorical
     columns: pd.Categorical
 
-# %% ../../nbs/completion/reading.ipynb #38d3206c
+# %% ../../nbs/completion/reading.ipynb #42a349d9
 _IF_LONG = "If each line is one observation, name its `rows`, `columns` and `values` (--rows, --columns, --values)"
 _IF_MISSING = "means 'not measured', give it as `missing` (--missing)"
 
@@ -61,7 +61,7 @@ def _is_index(table: pd.DataFrame, column: str) -> bool:
     """Whether the column is the line numbers that pandas and R write."""
     return column.startswith(UNNAMED) and all(name.isdigit() for name in cells.parse_text(table, column))
 
-
+# %% ../../nbs/completion/reading.ipynb #cabf66f8
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['checked_actions', 'read_actions', 'read_mask']
 
-# %% ../../nbs/data/actions.ipynb #8666dce6
+# %% ../../nbs/data/actions.ipynb #6f10c421
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -27,7 +27,7 @@ from rlf_nb.data.layout import (
     whole_if_possible,
 )
 
-# %% ../../nbs/data/actions.ipynb #957c1f53
+# %% ../../nbs/data/actions.ipynb #c31d0418
 def _looks_discrete(column: np.ndarray) -> bool:
     values, counts = np.unique(column, return_counts=True)
     low, high = float(values[0]), float(values[-1])
@@ -39,8 +39,9 @@ def _looks_discrete(column: np.ndarray) -> bool:
         return True
     few = len(values) <= min(64 if whole else 20, np.sqrt(2 * len(column)))
     recur = 3 * (counts == 1).sum() <= len(values) < len(column)
+    typed = 20 * len(values) <= len(column) and np.allclose(values, values.round(2), rtol=1e-6, atol=0)
     saturated = len(values) == 2 and low < 0 < high
-    return bool(few and recur and not saturated)
+    return bool(few and (recur or typed) and not saturated)
 
 
 def _logged_choices(column: np.ndarray, layout: Layout) -> tuple[spaces.Discrete, Layout]:
@@ -48,14 +49,13 @@ def _logged_choices(column: np.ndarray, layout: Layout) -> tuple[spaces.Discrete
     values = np.unique(column)
     if len(values) > MAX_CATEGORIES:
         raise DataError(f"the actions have {len(values):,} values, and the limit for choices is {MAX_CATEGORIES:,}")
-    values = whole_if_possible(
-        (values.astype(str) if values.dtype == np.float32 else values).astype(float)
-    )  # 0.1 stays 0.1
+    values = values.astype(str) if values.dtype == np.float32 else values  # 0.1 stays 0.1
+    values = whole_if_possible(values.astype(float))
     if values.dtype.kind == "i" and values[-1] - values[0] + 1 == len(values):
         return spaces.Discrete(len(values), start=int(values[0])), layout
     return spaces.Discrete(len(values)), replace(layout, action_values=tuple(values.tolist()))
 
-# %% ../../nbs/data/actions.ipynb #07dc7f34
+# %% ../../nbs/data/actions.ipynb #bad74bd7
 def checked_actions(values: Any, count: int) -> np.ndarray:
     """The actions as an array of words or of finite numbers, with a row for each observation."""
     if isinstance(values, Mapping):
@@ -79,9 +79,8 @@ def checked_actions(values: Any, count: int) -> np.ndarray:
 def _chosen(column: np.ndarray, space: spaces.Discrete, layout: Layout) -> np.ndarray:
     if not layout.action_values:
         column = as_whole(column, "actions", len(column))
-        refuse_first(
-            (column < space.start) | (column >= space.start + space.n), column, "actions", f"the space is {space}"
-        )
+        outside = (column < space.start) | (column >= space.start + space.n)
+        refuse_first(outside, column, "actions", f"the space is {space}")
         return column
     choices = np.sort(layout.choices(space))
     comparable = choices.astype(np.float32) if column.dtype == np.float32 else choices

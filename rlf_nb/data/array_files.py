@@ -5,32 +5,37 @@
 # %% auto #0
 __all__ = ['read_npz', 'read_hdf5']
 
-# %% ../../nbs/data/array_files.ipynb #6aea94ec
+# %% ../../nbs/data/array_files.ipynb #c6855d69
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import h5py
 import numpy as np
+from numpy.lib import format as npy
 
 from .arrays import read_arrays, tree_paths
 from .checks import check_size
 from .errors import DataError, listing, warn
 from .layout import MAX_COLUMNS, SUPPORTED
 from .precision import may_need_float64
-from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, upgraded
+from .record import RECORD_KEY, STEP_FIELDS, overridden, read_record, restored
 from .roles import Options, refuse_options
 from .transitions import Transitions
 
-# %% ../../nbs/data/array_files.ipynb #8cd47e89
+# %% ../../nbs/data/array_files.ipynb #1c6a3f3d
+@dataclass(eq=False)
 class _Unread:
     """An array in a file, which is read when NumPy asks for its values."""
 
-    def __init__(self, name: str, shape: tuple[int, ...], dtype: np.dtype, read: Any) -> None:
-        self.name, self.shape, self.dtype, self._read = name, shape, dtype, read
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    read: Callable[[], Any]
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -42,7 +47,7 @@ class _Unread:
                 f"Supported are arrays of {SUPPORTED}; name the parts of a dictionary like 'observations/goal'"
             )
         try:
-            values = np.asarray(self._read())
+            values = np.asarray(self.read())
         except (OSError, ValueError, EOFError, BadZipFile, zlib.error) as error:
             raise DataError(f"{self.name!r} is damaged or cut off ({error})") from error
         return np.asarray(np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values, dtype)
@@ -70,30 +75,25 @@ def _narrowed(node: h5py.Dataset) -> np.ndarray:
     precise = may_need_float64(node[:1000]) or may_need_float64(node[-1000:])
     return node[()] if precise else node.astype(np.float32)[()]
 
-# %% ../../nbs/data/array_files.ipynb #cce62fe6
+# %% ../../nbs/data/array_files.ipynb #75c0633e
 def _npz_array(archive: ZipFile, member: str) -> _Unread:
     def read() -> np.ndarray:
         with archive.open(member) as stream:
-            return np.lib.format.read_array(stream, allow_pickle=False)
+            return npy.read_array(stream, allow_pickle=False)
 
     with archive.open(member) as stream:
-        first = np.lib.format.read_magic(stream) == (1, 0)
-        shape, _, dtype = (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(
-            stream
-        )
+        read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(stream)
     return _Unread(member.removesuffix(".npy"), shape, np.dtype("U") if dtype.kind == "S" else dtype, read)
 
-# %% ../../nbs/data/array_files.ipynb #de8199ea
+# %% ../../nbs/data/array_files.ipynb #bfb0c5f4
 def read_npz(path: Path, options: Options) -> Transitions:
     """Transitions from a NumPy archive."""
     with ZipFile(path) as archive:
-        members = [member for member in archive.namelist() if member.endswith(".npy")]
-        if not members:
-            raise DataError(
-                "this archive has no NumPy arrays, and pickles are never loaded; "
-                f"it holds {listing(archive.namelist())}"
-            )
-        arrays = [_npz_array(archive, member) for member in members]
+        members = archive.namelist()
+        arrays = [_npz_array(archive, member) for member in members if member.endswith(".npy")]
+        if not arrays:
+            raise DataError(f"it has no NumPy arrays, and pickles are never loaded; it holds {listing(members)}")
         return read_arrays({array.name: array for array in arrays}, options, owned=True)
 
 
@@ -126,16 +126,12 @@ def _declared(tree: Mapping[str, Any], attributes: Mapping[str, Any]) -> dict[st
         settings["reference_scores"] = tuple(float(np.asarray(facts[f"ref_{end}_score"])) for end in ("min", "max"))
     return settings | ({"discrete": bool(np.asarray(facts["discrete_action"]))} if "discrete_action" in facts else {})
 
-# %% ../../nbs/data/array_files.ipynb #143f9f83
+# %% ../../nbs/data/array_files.ipynb #4b898e99
 def _read_saved(file: h5py.File, options: Options) -> Transitions:
     settings, record = read_record(file["metadata"][RECORD_KEY][()])
     check_size(len(file["observations"]), len(settings["layout"].categories), len(settings["action_names"]))
-    infos = _hdf5_tree(file["infos"])
-    fields = {role: file[role][()] for role in ("observations", "actions", "next_observations", "rewards")}
-    fields |= {role: infos[name] for role, name in ROW_FIELDS.items() if name in infos}
-    fields["ids"] = {name: infos[f"id_{index}"] for index, name in enumerate(record["ids"])}
-    fields = upgraded(fields, settings["layout"]) if record["version"] == 1 else fields
-    return Transitions(terminated=file["terminals"][()], **fields, **overridden(settings, options))
+    steps = {role: file[role][()] for role in STEP_FIELDS} | {"terminated": file["terminals"][()]}
+    return Transitions(**restored(steps, _hdf5_tree(file["infos"]), record), **overridden(settings, options))
 
 
 def _d3rlpy_groups(tree: Mapping[str, Any]) -> dict[str, Any]:

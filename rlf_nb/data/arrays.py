@@ -46,7 +46,7 @@ def tree_paths(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         paths |= tree_paths(node, f"{prefix}{name}/") if isinstance(node, Mapping) else {}
     return paths
 
-# %% ../../nbs/data/arrays.ipynb #bae8327a
+# %% ../../nbs/data/arrays.ipynb #4d866fbf
 def _find_names(paths: Mapping[str, Any], options: Options) -> dict[str, Any]:
     """The path of each role's array, the paths of the ids, and those of possible clocks with their tolerances."""
     roles = find_roles(paths, options)
@@ -57,14 +57,15 @@ def _find_names(paths: Mapping[str, Any], options: Options) -> dict[str, Any]:
             f"If it is a log of steps, say which array is which, as in {missing[0]}='name'"
         )
     names: dict[str, Any] = {"ids": roles.pop("ids", [])}
-    steps = tree_shape(paths[roles["actions"][0]])[:1]
+    steps = (tree_shape(paths[roles["actions"][0]]) or (0,))[0]
+    sizes = {"episode": [(steps,)], "step": [(steps,), (steps + 1,)]}  # a final observation may have its time
     for role, found in roles.items():
         if len(found) > 1:
             raise DataError(f"{role} must name one array or group, not {listing(found)}")
-        if found and (role not in ("episode", "step") or role in options or tree_shape(paths[found[0]])[:1] == steps):
+        if found and (role not in sizes or role in options or tree_shape(paths[found[0]])[:1] in sizes[role]):
             names[role] = found[0]
     candidates = [name for name in paths if "step" not in options and name not in names.values()]
-    candidates = [name for name in candidates if tree_shape(paths[name])[:1] == steps]
+    candidates = [name for name in candidates if tree_shape(paths[name])[:1] in sizes["step"]]
     return names | {"clocks": {name: trust for name in candidates if (trust := _tolerance(name, paths[name]))}}
 
 
@@ -72,9 +73,13 @@ def _tolerance(path: str, values: Any) -> float:
     name, kind = re.sub(r"^(infos?|obs\w*)/", "", path), getattr(values, "dtype", np.dtype(float)).kind
     return tolerance(name, dates=kind == "M" or (kind in "USO" and plain_name(name).endswith(("date", "_at", "time"))))
 
-
+# %% ../../nbs/data/arrays.ipynb #466054e5
 def _arrays(paths: Mapping[str, Any], names: Mapping[str, Any]) -> dict[str, Any]:
+    """The arrays by role. An episode may lack the rewards or the flags that others have."""
     try:
+        steps = tree_shape(paths[names["actions"]])[:1]
+        absent = {"rewards": np.broadcast_to(np.nan, steps), "terminated": False, "truncated": False, "done": False}
+        paths = {names[role]: absent[role] for role in absent if role in names} | dict(paths)
         return {
             role: paths[name] if isinstance(name, str) else {part: paths[part] for part in name}
             for role, name in names.items()
@@ -107,9 +112,10 @@ def _read_marks(role: str, marks: Any, field: str, terminal: Bool[np.ndarray, " 
             )
     return {"ends": np.isin(np.arange(1, count + 1), after)}
 
-# %% ../../nbs/data/arrays.ipynb #3cf6de48
+# %% ../../nbs/data/arrays.ipynb #aeff751f
 def _read_times(values: Any, name: str, count: int, guessed: bool = False) -> np.ndarray:
-    values = np.asarray(values)
+    values = np.atleast_1d(values)
+    values = values[:-1] if len(values) == count + 1 else values
     if values.dtype.kind in "USOmM" and values.size == count:
         import pandas as pd
 
@@ -142,15 +148,14 @@ def _read_fields(arrays: Mapping[str, Any], names: Mapping[str, Any], count: int
             fields[kind] = flags | fields.get(kind, False)
     return fields | _read_clocks(arrays, names, count)
 
-# %% ../../nbs/data/arrays.ipynb #ca758d23
+# %% ../../nbs/data/arrays.ipynb #7d3ad528
 def _read_clocks(arrays: Mapping[str, Any], names: Mapping[str, Any], count: int) -> dict[str, Any]:
     """The clocks' values under "clocks", and the step if it is a count."""
-    clocks = [name for name, values in arrays.get("clocks", {}).items() if math.prod(tree_shape(values)) == count]
-    fields: dict[str, Any] = {
-        "clocks": {name: _read_times(arrays["clocks"][name], name, count, True) for name in clocks}
-    }
+    clocks = [name for name, values in arrays.get("clocks", {}).items() if math.prod(tree_shape(values)[1:]) == 1]
+    times = {name: _read_times(arrays["clocks"][name], name, count, guessed=True) for name in clocks}
+    fields: dict[str, Any] = {"clocks": times}
     if "step" in arrays:
-        step = fields["clocks"][names["step"]] = _read_times(arrays["step"], names["step"], count)
+        step = times[names["step"]] = _read_times(arrays["step"], names["step"], count)
         refuse_first(np.isnan(step), step, names["step"], "it must be a number or a date")
         if np.asarray(arrays["step"]).dtype.kind in "iuf" and (step == np.floor(step)).all():
             fields["step"] = step.astype(np.int64)
@@ -162,9 +167,8 @@ def _as_log(fields: dict[str, Any], layout: Layout, names: Mapping[str, Any], ow
         Clock(name, values, is_step=True) if name == names.get("step") else Clock(name, values, names["clocks"][name])
         for name, values in fields.pop("clocks").items()
     ]
-    return Log(
-        fields, layout, [clock for clock in clocks if np.isfinite(clock.values).mean() > 0.5], names, owned=owned
-    )
+    clocks = [clock for clock in clocks if np.isfinite(clock.values).mean() > 0.5]
+    return Log(fields, layout, clocks, names, owned=owned)
 
 # %% ../../nbs/data/arrays.ipynb #3a0bf15f
 def _flat_log(arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout, owned: bool) -> Log:
@@ -195,7 +199,7 @@ def _flat_log(arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout, 
         fields["ends"] = np.isin(np.arange(1, count + 1), stops)
     return _as_log(fields, layout, names, owned)
 
-# %% ../../nbs/data/arrays.ipynb #2759b1d5
+# %% ../../nbs/data/arrays.ipynb #961199ff
 def _read_episode(
     arrays: dict[str, Any], names: Mapping[str, Any], layout: Layout
 ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -221,7 +225,7 @@ def _read_episode(
     narrow = rows.dtype != layout.dtype and not may_need_float64(rows[-1000:], 1e-3 if fields["clocks"] else 1e-5)
     return rows.astype(layout.dtype) if narrow else rows, fields
 
-
+# %% ../../nbs/data/arrays.ipynb #3c65a467
 def _joined(pieces: list[Any]) -> Any:
     if not isinstance(pieces[0], dict):
         return np.concatenate(pieces)
@@ -282,7 +286,7 @@ def _episode_groups(tree: Mapping[str, Any], options: Options) -> dict[int, Mapp
     own = len(set(numbers)) == len(groups)
     return dict(sorted(zip(numbers if own else range(len(groups)), groups.values(), strict=True)))
 
-# %% ../../nbs/data/arrays.ipynb #f210f802
+# %% ../../nbs/data/arrays.ipynb #6faf440b
 def read_arrays(source: Mapping[str, Any], options: Options, owned: bool = False, **declared: Any) -> Transitions:
     """Transitions from a tree of arrays, with what its file `declared`. `owned` arrays may be overwritten."""
     refuse_options(options, {*ROLES, "values", "resets", "keys", "episode_length"}, "arrays")
@@ -291,7 +295,7 @@ def read_arrays(source: Mapping[str, Any], options: Options, owned: bool = False
         tree = tree[name] if isinstance(tree[name], Mapping) else tree  # one group that holds the whole log
     groups = _episode_groups(tree, options)
     parts = [tree_paths(part) for part in groups.values() or [tree]]
-    names = _find_names(parts[0], options)
+    names = _find_names({name: node for paths in reversed(parts) for name, node in paths.items()}, options)
     parts = [_arrays(paths, names) for paths in parts]
     rows = sum(max((tree_shape(part[role]) or (0,))[0] for role in ("observations", "actions")) for part in parts)
     check_size(rows)
@@ -302,9 +306,6 @@ def read_arrays(source: Mapping[str, Any], options: Options, owned: bool = False
     batches = [part[role] for part in parts for role in ("observations", "next_observations") if role in part]
     layout = Layout.from_batches(*batches, keys=options.get("keys"))
     check_size(rows, len(layout.categories), math.prod(tree_shape(parts[0]["actions"])[1:]))
-    log = (
-        join_episodes(zip(groups, parts, strict=True), layout, names)
-        if groups
-        else _flat_log(parts[0], names, layout, owned)
-    )
-    return assemble(log, options, **declared)
+    if groups:
+        return assemble(join_episodes(zip(groups, parts, strict=True), layout, names), options, **declared)
+    return assemble(_flat_log(parts[0], names, layout, owned), options, **declared)

@@ -101,7 +101,7 @@ def _is_chosen(jumps: np.ndarray, actions: np.ndarray) -> bool:
         chosen |= (sizes[jumps] > 2 * usual).mean(axis=0).max() >= 0.9
     return chosen and len(jumps) >= 3
 
-# %% ../../nbs/data/breaks.ipynb #e4126ec4
+# %% ../../nbs/data/breaks.ipynb #69570010
 def find_resets(
     observations: Float[np.ndarray, "n obs"], actions: np.ndarray, pairs: Bool[np.ndarray, " n"], numeric: np.ndarray
 ) -> Int64[np.ndarray, " reset"]:
@@ -120,6 +120,10 @@ def find_resets(
     lesser = ((sizes > 2).sum(axis=1) >= most) & ~jumps
     close = (np.diff(rows[jumps]) <= 3).sum()
     if jumps.sum() <= 2 * lesser.sum() or close > 1 + jumps.sum() / 25 or _is_chosen(rows[jumps], actions):
+        return rows[:0]
+    quiet = (changes > 0).any(axis=0) & ~voters
+    changed = (np.abs(observations[rows[jumps] + 1] - observations[rows[jumps]])[:, quiet] > 0).sum(axis=1)
+    if 2 * ((sizes[jumps] > 5).sum(axis=1) + changed).max() <= (quiet | voters).sum():
         return rows[:0]
     # A reset may land near the last state in some columns. The others still show it, if they jump at nothing else.
     telling = (sizes[jumps] > 5).sum(axis=0) >= 0.75 * (sizes > 5).sum(axis=0)

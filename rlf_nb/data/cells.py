@@ -21,7 +21,7 @@ from jaxtyping import Bool, Float64
 
 from .errors import DataError, listing, spelling
 
-# %% ../../nbs/data/cells.ipynb #db578796
+# %% ../../nbs/data/cells.ipynb #f768c2de
 SPACE = " \t\r\n\v\f\x85\u00a0\u2009\u200b\u2028\u2029\u202f\u3000\ufeff\0"  # fixed-width exports pad with NUL
 FORMULA = r"'*[=+\-@]"  # a spreadsheet would run a cell that starts like this
 TEXT = pd.StringDtype("pyarrow")
@@ -60,9 +60,8 @@ def refuse_formulas(table: pd.DataFrame, column: str) -> None:
     if table[column].dtype == object:
         formulas = np.array([isinstance(cell, Uncalculated) for cell in table[column]], bool)
         advice = "recalculate the workbook in a spreadsheet (Ctrl+Shift+F9 in LibreOffice) and save it"
-        refuse_cells(
-            table, column, formulas, f"is not a number or text, but a formula that was never calculated: {advice}"
-        )
+        problem = f"is not a number or text, but a formula that was never calculated: {advice}"
+        refuse_cells(table, column, formulas, problem)
 
 # %% ../../nbs/data/cells.ipynb #86763708
 def _text_cells(cells: pd.Series) -> Any:

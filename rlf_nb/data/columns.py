@@ -46,7 +46,7 @@ def _vectors(table: pd.DataFrame, name: str) -> np.ndarray | None:
     matrix[filled] = rows
     return matrix
 
-# %% ../../nbs/data/columns.ipynb #985127b1
+# %% ../../nbs/data/columns.ipynb #dbc7c5f4
 def _sample(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[[name]].iloc[:: max(1, len(table) // _SAMPLE)]
 
@@ -71,13 +71,11 @@ def _holds_words(table: pd.DataFrame, name: str) -> bool:
         return False
     words = set(parse_text(sample, name))
     if len(words) > 20 and (len(words) > 0.9 * len(sample) or all(re.match(r"\W*\d|$", word) for word in words)):
-        advice = "remove units, or list the column in `ids` or `categorical`"
-        refuse_cells(
-            sample, name, read_numbers(sample, name)[1], f"is neither a plain number nor a likely category: {advice}"
-        )
+        problem = "is neither a plain number nor a likely category: remove units, or list it in `ids` or `categorical`"
+        refuse_cells(sample, name, read_numbers(sample, name).unread, problem)
     return not set(map(spelling, words)) <= {"true", "false", ""}
 
-# %% ../../nbs/data/columns.ipynb #bd2cf82e
+# %% ../../nbs/data/columns.ipynb #eec69ad1
 def read_values(table: pd.DataFrame, name: str, words: bool = False) -> np.ndarray:
     """A column as text with "" where it is empty, or as numbers or vectors with NaN there."""
     if words:
@@ -96,11 +94,9 @@ def _as_written(cells: pd.Series, values: np.ndarray) -> np.ndarray:
     """The values as integers if the source gives integers, as opposed to measurements that happen to be round."""
     if values.dtype == object or values.ndim > 1:
         return values
-    has_point = (
-        not cells.hasnans
-        if cells.dtype.kind == "f"
-        else cells.iloc[:_SAMPLE].astype(str).str.contains(r"[.,]0*$").any()
-    )
+    if cells.dtype.kind == "f":  # an empty cell turns integers into floats
+        return whole_if_possible(values) if cells.hasnans else values
+    has_point = cells.iloc[:_SAMPLE].astype(str).str.contains(r"[.,]0*$").any()
     return values if has_point else whole_if_possible(values)
 
 
@@ -148,11 +144,12 @@ def read_action_columns(
         columns.append(_as_written(table[name], values[np.where(needed, np.arange(len(table)), needed.argmax())]))
     return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
-# %% ../../nbs/data/columns.ipynb #4d271e77
+# %% ../../nbs/data/columns.ipynb #6f8694ad
 def _may_need_float64(pair: Sequence[np.ndarray], run: np.ndarray) -> bool:
-    """Judged by one episode, by the last rows, and by the steps to any next values."""
+    """Judged by one episode, by the last rows, by a spread of rows, and by the steps to any next values."""
     steps = np.stack([values[:1000] for values in pair])
-    return any(map(may_need_float64, (pair[0][run], pair[0][-1000:], steps[:, :1], steps[:, -1:])))
+    spread = pair[0][:: 1 + len(pair[0]) // 1000]
+    return any(map(may_need_float64, (pair[0][run], pair[0][-1000:], spread, steps[:, :1], steps[:, -1:])))
 
 
 def read_observations(
@@ -160,27 +157,23 @@ def read_observations(
 ) -> tuple[dict[str, np.ndarray], Layout]:
     """The flat observations and any next ones, with their layout. The rows in `run` belong to one episode."""
     names = roles["observations"]
-    words = [name in (categorical or ()) or _holds_words(table, name) for name in names]
+    words = {name for name in names if name in (categorical or ()) or _holds_words(table, name)}
     batches = {}
     for role in [role for role in ("observations", "next_observations") if role in roles]:
         if len(roles[role]) != len(names):
             raise DataError(
                 f"there are {len(names)} columns of observations, but {len(roles[role])} of next observations"
             )
-        batches[role] = {
-            name: read_values(table, own, kind) for name, own, kind in zip(names, roles[role], words, strict=True)
-        }
+        sources = zip(names, roles[role], strict=True)
+        batches[role] = {name: read_values(table, own, name in words) for name, own in sources}
     columns = {name: [batch[name] for batch in batches.values()] for name in names}
-    numbers = [columns[name] for name, kind in zip(names, words, strict=True) if not kind]
+    numbers = [columns[name] for name in names if name not in words]
     precise = any(_may_need_float64(pair, run) for pair in numbers)
-    if (
-        categorical is None and len(names) == 1 and not words[0] and numbers[0][0].ndim == 1
-    ):  # it may be a numbered state
+    if categorical is None and len(names) == 1 and not words and numbers[0][0].ndim == 1:  # it may be a numbered state
         known = np.concatenate([values[~np.isnan(values)] for values in numbers[0]])
         columns[names[0]] = [_as_written(table[names[0]], known)]
     leaves = [Layout.from_batches(*({name: values} for values in columns[name])) for name in names]
-    layout = Layout(
-        tuple(count for leaf in leaves for count in leaf.categories), tuple(leaf.parts[0] for leaf in leaves)
-    )
+    categories = tuple(count for leaf in leaves for count in leaf.categories)
+    layout = Layout(categories, tuple(leaf.parts[0] for leaf in leaves))
     exact = replace(layout, dtype="float64") if precise else layout
     return {role: flat_rows(exact, batch, role) for role, batch in batches.items()}, layout

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Log', 'take_rows', 'split_rows', 'assemble']
 
-# %% ../../nbs/data/episodes.ipynb #4b60d123
+# %% ../../nbs/data/episodes.ipynb #5ff5f85b
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,7 +15,7 @@ from jaxtyping import Bool, Float, Int64
 
 from .breaks import find_gaps, find_resets, unwrapped
 from .checks import BLOCK, check_length
-from .clocks import Clock, Ordering, Roughness, check_agreement, order_rows
+from .clocks import Clock, Roughness, check_agreement, order_rows
 from .errors import DataError, listing, warn
 from .layout import Layout
 from .precision import sample_rows, with_precision
@@ -57,7 +57,7 @@ def take_rows(fields: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
         for name, part in fields.items()
     }
 
-# %% ../../nbs/data/episodes.ipynb #d4fae005
+# %% ../../nbs/data/episodes.ipynb #a28d781a
 def _above(flags: np.ndarray) -> np.ndarray:
     """For each row, the flag of the row below it."""
     return np.r_[flags[1:], False]
@@ -75,10 +75,8 @@ def split_rows(rows: Float[np.ndarray, "n obs"], kept: np.ndarray, later: np.nda
     """The `kept` rows as observations and the `later` ones as their successors. `owned` rows may be overwritten."""
     successors = rows.take(later, axis=0)
     if not (owned and rows.flags.writeable):
-        return {
-            "observations": rows if len(kept) == len(rows) else rows.take(kept, axis=0),
-            "next_observations": successors,
-        }
+        rows = rows if len(kept) == len(rows) else rows.take(kept, axis=0)
+        return {"observations": rows, "next_observations": successors}
     for start in range(0, len(kept), BLOCK):  # rows only move up, so none is overwritten before it is read
         block = kept[start : start + BLOCK]
         rows[start : start + len(block)] = rows.take(block, axis=0)
@@ -107,7 +105,7 @@ def _at_longest(lengths: np.ndarray, done: np.ndarray) -> np.ndarray:
     expected = (done & ~hits & (lengths >= longest - window)).sum() / window
     return hits & (hits.sum() > 2 + expected + 3 * np.sqrt(expected))
 
-# %% ../../nbs/data/episodes.ipynb #b0e522de
+# %% ../../nbs/data/episodes.ipynb #625257d8
 def _time_limits(
     log: Log, done: np.ndarray, episode: np.ndarray, leader: Clock | None, limit: int | None
 ) -> np.ndarray:
@@ -119,25 +117,23 @@ def _time_limits(
     strides = leader.strides(np.arange(len(log)), episode) if leader else np.empty(0)
     if leader and (strides > 0).any():
         period = np.median(strides[strides > 0])
-        found |= _at_longest(
-            np.round(np.bincount(episode[1:], np.nan_to_num(strides), len(log)) / period)[episode], done
-        )
-        found |= (
-            _at_longest(np.where(log.flag("final"), -np.inf, np.round(leader.values / period)), done) & leader.is_step
-        )
+        durations = np.bincount(episode[1:], np.nan_to_num(strides), len(log))[episode]
+        counts = np.where(log.flag("final"), -np.inf, np.round(leader.values / period))
+        found |= _at_longest(np.round(durations / period), done)
+        found |= _at_longest(counts, done) & leader.is_step
     found &= sizes > 1
     if found.any():
         name = log.names.get("done", "done")
         warn(f"{name!r} is read as a time limit in {found.sum():,} episodes. If it is not, pass terminated={name!r}")
     return found
 
-# %% ../../nbs/data/episodes.ipynb #4e54a667
+# %% ../../nbs/data/episodes.ipynb #46b73c53
 def _in_order(log: Log) -> tuple[Log, Clock | None]:
     """The log by episode and time, and the clock that decided."""
     episode = log.fields.get("episode")
     rows, leader, tied = order_rows(log.clocks, episode, Roughness(log.fields["observations"], log.clocks))
     if leader and episode is not None and tied.any():
-        rows = _without_repeats(log, Ordering(rows, leader, tied), leader)
+        rows = _without_repeats(log, rows, tied, leader)
     if len(rows) == len(log) and (np.diff(rows) > 0).all():
         return log, leader
     turned = (np.diff(rows) < 0) & (True if episode is None else np.diff(episode[rows]) == 0)
@@ -156,17 +152,17 @@ def _counts_down(log: Log, rows: np.ndarray, clock: Clock) -> bool:
     changes = np.diff(clock.values[rows]) < 0 if episode is None else np.diff(episode[rows]) != 0
     return bool(flags[np.r_[True, changes]].sum() > flags[np.r_[changes, True]].sum())
 
-# %% ../../nbs/data/episodes.ipynb #d56df54e
-def _without_repeats(log: Log, ordering: Ordering, leader: Clock) -> np.ndarray:
-    again = np.flatnonzero(ordering.tied) + 1
-    first, second = ordering.rows[again - 1], ordering.rows[again]
+# %% ../../nbs/data/episodes.ipynb #d928dfb9
+def _without_repeats(log: Log, order: np.ndarray, tied: np.ndarray, leader: Clock) -> np.ndarray:
+    again = np.flatnonzero(tied) + 1
+    first, second = order[again - 1], order[again]
     same = same_rows(log.fields["observations"][first], log.fields["observations"][second])
     for role in log.fields.keys() & {"actions", "rewards", *FLAGS}:
         one, other = (log.fields[role][rows].reshape(len(rows), -1) for rows in (first, second))
         same &= same_rows(one, other) if one.dtype.kind == "f" else (one == other).all(axis=1)
     if same.all():
         warn(f"{len(again):,} rows repeat an earlier step exactly, and are taken once")
-        return np.delete(ordering.rows, again)
+        return np.delete(order, again)
     position = number_steps(log.fields["episode"])
     clash = ~same & (leader.is_step | (np.abs(position[first] - position[second]) > 1))
     if clash.any():
@@ -175,7 +171,7 @@ def _without_repeats(log: Log, ordering: Ordering, leader: Clock) -> np.ndarray:
             "values. If these are two episodes, name all the fields of `episode`. If the clocks went back, give the "
             "times their UTC offsets. To keep the rows' order, pass step=[]"
         )
-    return ordering.rows
+    return order
 
 # %% ../../nbs/data/episodes.ipynb #01f08bd8
 def _marks(log: Log, leader: Clock | None) -> np.ndarray | None:
@@ -305,7 +301,7 @@ def _one_step(log: Log) -> tuple[dict[str, Any], Layout]:
     fields["observations"] = fields["next_observations"] = fields["observations"].astype(layout.dtype, copy=False)
     return fields | {"terminated": np.ones(len(log), bool), "has_next": np.zeros(len(log), bool)}, layout
 
-# %% ../../nbs/data/episodes.ipynb #70324c97
+# %% ../../nbs/data/episodes.ipynb #16e8bb21
 def _stated_endings(log: Log, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
     terminated, truncated = _read_flags(log)
     ends = log.flag("ends")
@@ -318,7 +314,7 @@ def _stated_endings(log: Log, limit: int | None) -> tuple[np.ndarray, np.ndarray
         truncated |= number_steps(_number_runs(terminated | truncated)) % limit == limit - 1
     return terminated.copy(), truncated
 
-
+# %% ../../nbs/data/episodes.ipynb #11e74bfe
 def _outline(log: Log, ends: np.ndarray) -> tuple[np.ndarray, Log, Clock | None, np.ndarray]:
     """The order of the rows, the flags and the leading clock in that order, and each episode's last row in it."""
     clocks = [clock for clock in log.clocks if not np.isnan(clock.values).any()]
@@ -337,20 +333,29 @@ def _outline(log: Log, ends: np.ndarray) -> tuple[np.ndarray, Log, Clock | None,
     outline = replace(log, fields=flags, clocks=[leader] if leader else []).take(order)
     return order, outline, leader and outline.clocks[0], last
 
-# %% ../../nbs/data/episodes.ipynb #26e44fc9
-def _logged_successors(log: Log, order: np.ndarray, last: np.ndarray, terminated: np.ndarray) -> np.ndarray:
-    """Where the next observation is real. `last` marks each episode's last row among the rows in `order`."""
-    before, after = log.fields["observations"], log.fields["next_observations"]
+# %% ../../nbs/data/episodes.ipynb #c6f6436e
+def _reaching(log: Log, order: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+    """The places in `order` where a next observation is the one beyond a break."""
+    places = np.flatnonzero(breaks[:-1])
+    after, beyond = log.fields["next_observations"][order[places]], log.fields["observations"][order[places + 1]]
+    return places[same_rows(after, beyond)]
+
+
+def _logged_successors(
+    log: Log, order: np.ndarray, last: np.ndarray, gaps: np.ndarray, terminated: np.ndarray
+) -> np.ndarray:
+    """Where the next observation is real. `last` and `gaps` mark the breaks among the rows in `order`."""
     logged = np.ones(len(log), bool)
-    logged[order[last]] = ~np.isnan(after[order[last]]).all(axis=1)
-    cuts = np.flatnonzero((last & ~terminated[order])[:-1])
-    fresh = same_rows(after[order[cuts]], before[order[cuts + 1]])
-    if len(cuts) >= 3 and fresh.mean() > 0.9 and not last.all():
-        jumps = Roughness(before, []).ratios(order, np.isin(np.arange(len(log)), cuts), order, ~last)
-        logged[order[cuts[fresh]]] &= jumps.max() < 10
+    logged[order[last]] = ~np.isnan(log.fields["next_observations"][order[last]]).all(axis=1)
+    rough_gaps = 2 + 12 / max(gaps.sum(), 1) if "next_observations" in log.names else 0  # if not, we paired them
+    for breaks, fewest, rougher in ((last & ~terminated[order], 3, 10), (gaps, 1, rough_gaps)):
+        copied = _reaching(log, order, breaks)
+        if len(copied) >= max(fewest, 0.9 * breaks[:-1].sum()) and not last.all():
+            jumps = Roughness(log.fields["observations"], log.clocks).ratios(order, breaks[:-1], order, ~(last | gaps))
+            logged[order[copied]] &= jumps.max(initial=0) < rougher
     return logged
 
-# %% ../../nbs/data/episodes.ipynb #07a44df9
+# %% ../../nbs/data/episodes.ipynb #bb608351
 def _keep_pairs(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
     """The fields of transitions from rows that hold their own next observations."""
     fields = _without_flags(log)
@@ -365,28 +370,26 @@ def _keep_pairs(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
         fields["step"] = number_steps(fields["episode"][order])[np.argsort(order)]
     if log.fields.keys() & {"ends", "starts"} and not fields.keys() & {"episode", "step"}:
         fields["episode"] = _number_runs(terminated | truncated)
-    if leader:  # where the values meet by chance across a gap, they must not pass for consecutive steps
-        gaps = np.flatnonzero(find_gaps(leader, _number_runs(last))[0])
-        truncated[order[gaps[same_rows(after[order[gaps]], before[order[gaps + 1]])]]] = True
+    ends = last | (terminated | truncated)[order]
+    gaps = find_gaps(leader, _number_runs(last))[0] if leader else np.zeros_like(last)
+    truncated[order[_reaching(log, order, gaps)]] = True  # even by chance, they must not pass for consecutive steps
     timed_out = order[_time_limits(outline, terminated[order], _number_runs(last), leader, limit)]
     keep = terminated | ("has_next" in fields)
     terminated[timed_out], truncated[timed_out] = False, True
     if "has_next" not in fields:
-        fields["has_next"] = _logged_successors(log, order, last | (terminated | truncated)[order], terminated)
+        fields["has_next"] = _logged_successors(log, order, ends, gaps, terminated)
         keep |= fields["has_next"]
         truncated[order[_above(~keep[order]) & ~last]] = True
     _warn_of_dropped(log, ~keep)
     fields |= {"terminated": terminated, "truncated": truncated}
     return fields if keep.all() else take_rows(fields, np.flatnonzero(keep)), with_precision(log.layout, before, after)
 
-# %% ../../nbs/data/episodes.ipynb #c811c6ec
+# %% ../../nbs/data/episodes.ipynb #8215bd11
 def _refuse_empty_columns(log: Log, role: str) -> None:
     rows = log.fields[role]
     for column in np.flatnonzero(np.isnan(rows[0])):
         if np.isnan(rows[:, column]).all():
-            raise DataError(
-                f"{log.layout.names[column]!r} is empty in every row of the {role}: leave it out of `{role}`"
-            )
+            raise DataError(f"{log.layout.names[column]!r} is empty in every row: leave it out of `{role}`")
 
 # %% ../../nbs/data/episodes.ipynb #919080a2
 def assemble(log: Log, options: Options, **declared: Any) -> Transitions:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_frame']
 
-# %% ../../nbs/data/frames.ipynb #88f3f3aa
+# %% ../../nbs/data/frames.ipynb #995ad143
 import math
 import warnings
 from collections.abc import Sequence
@@ -35,6 +35,7 @@ from rlf_nb.data.roles import (
     Options,
     Roles,
     column_roles,
+    find_roles,
     pick,
     plain_name,
     refuse_options,
@@ -118,7 +119,7 @@ def _with_calendar(clocks: list[Clock]) -> list[Clock]:
     others = [clock for clock in clocks if clock not in parts.values()]
     return clocks if np.isnan(seconds).any() else [*others, Clock(", ".join(parts), seconds, tolerance("time"))]
 
-# %% ../../nbs/data/frames.ipynb #b1e5e6a4
+# %% ../../nbs/data/frames.ipynb #c67137dc
 def _follows(table: pd.DataFrame, later: str, earlier: str) -> bool:
     """Whether a column's values are mostly those of another: one row on or back or, unless it is numbered, anywhere."""
     now, then = (table[name].iloc[:500].astype(str).to_numpy() for name in (earlier, later))
@@ -147,10 +148,7 @@ def _read_bookkeeping(table: pd.DataFrame, roles: Roles, step: np.ndarray | None
     }
     if step is not None:
         fields["step"] = step
-        if plain_name(roles["step"][0]) not in (
-            *USUAL_NAMES["step"].split(),
-            "time_step",
-        ):  # a labeller knows it by that
+        if not find_roles(roles["step"], {}).get("step"):  # a labeller knows it by its own name
             fields["ids"].setdefault(roles["step"][0], step)
     return fields
 
@@ -184,22 +182,18 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     vectors = actions.shape[1:] != (() if len(roles["actions"]) == 1 else (len(roles["actions"]),))
     return log, None if vectors else roles["actions"]
 
-# %% ../../nbs/data/frames.ipynb #5252102b
+# %% ../../nbs/data/frames.ipynb #addd4bdd
 def _plan(options: Options, names: list[str], rows: int) -> list[str]:
     """The columns that may be read as numbers at once. In the others, 007 must not become 7."""
     try:
         with warnings.catch_warnings(action="ignore"):
             roles = column_roles([name for name in names if name != RECORD_KEY], options)
-        text = {
-            *pick(options, "categorical", names),
-            *roles.get("ids", ()),
-            *roles.get("episode", ()),
-            *roles.get("step", ()),
-        }
+        text = set(pick(options, "categorical", names))
     except DataError:  # which is raised again when the cells can be seen
         return []
     check_size(rows, len(roles["observations"]), len(roles["actions"]))
-    if RECORD_KEY in names or text & set(roles["observations"]) and "next_observations" in roles:
+    text.update(name for role in ("ids", "episode", "step") for name in roles.get(role, ()))
+    if RECORD_KEY in names or (text & set(roles["observations"]) and "next_observations" in roles):
         return []
     return [name for name in names if name not in text]
 
@@ -215,7 +209,7 @@ def _read_table(source: pd.DataFrame | Path, options: Options) -> pd.DataFrame:
     expected += [name for names in USUAL_NAMES.values() for name in names.split() if len(name) > 2]
     return read_table(source, expected, plan=partial(_plan, options), **{name: options.get(name) for name in reading})
 
-# %% ../../nbs/data/frames.ipynb #8e5d56a9
+# %% ../../nbs/data/frames.ipynb #949647ea
 def read_frame(source: pd.DataFrame | Path, options: Options) -> Transitions:
     """Transitions from a DataFrame, or from a CSV, Excel or Parquet file."""
     table = _read_table(source, options)
@@ -224,12 +218,8 @@ def read_frame(source: pd.DataFrame | Path, options: Options) -> Transitions:
     if not options.keys() & {*ROLES, "categorical", "episode_length"} and (record := table_record(table, source)):
         return read_saved_table(table, record, options)
     log, action_names = _read_log(table, options)
-    if (
-        isinstance(source, pd.DataFrame)
-        and source.index.dtype.kind in "mM"
-        and not source.index.name
-        and "step" not in options
-    ):
+    timed = isinstance(source, pd.DataFrame) and source.index.dtype.kind in "mM" and not source.index.name
+    if timed and "step" not in options:
         index = Clock("the index", read_dates(pd.DataFrame({"index": source.index}), "index"), tolerance("time"))
         log = replace(log, clocks=[*log.clocks, index])
     del table  # it is larger than the transitions

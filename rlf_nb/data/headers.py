@@ -99,7 +99,7 @@ def check_header(table: pd.DataFrame, expected: Collection[str]) -> None:
             f"{source_name(table)} has more than one column named {listing(repeated)}: rename or delete one"
         )
 
-# %% ../../nbs/data/headers.ipynb #74379346
+# %% ../../nbs/data/headers.ipynb #12ee9d1f
 def without_units(table: pd.DataFrame) -> pd.DataFrame:
     """The table without a row of units below its header."""
     if len(table) < 2 or any(isinstance(cell, Uncalculated) for cell in table.iloc[0]):
@@ -109,9 +109,8 @@ def without_units(table: pd.DataFrame) -> pd.DataFrame:
         bracketed = re.fullmatch(r"\(.+\)|\[.+\]", word)
         below = read_numbers(table.iloc[1:HEAD], name)
         above_numbers = np.isfinite(below.values).sum() > below.unread.sum()
-        if re.search(r"(?<![A-Za-z^])\d(?!/[A-Za-z])", word) or not (
-            bracketed or above_numbers
-        ):  # m2 and 1/s are units
+        has_figure = re.search(r"(?<![A-Za-z^])\d(?!/[A-Za-z])", word)  # m2 and 1/s are units
+        if has_figure or not (bracketed or above_numbers):
             return table
     distinct = pd.Series(list(set(map(spelling, words.values()))), dtype=object)
     if not words or (table.columns[0] in words and np.sum(~says_missing(distinct, among_numbers=True)) < 2):

@@ -89,7 +89,7 @@ def labels_as_numbers(labels: Sequence[str]) -> tuple[float, ...]:
     values = tuple(map(float, labels))
     return values if len(set(values)) == len(values) else ()
 
-# %% ../../nbs/data/layout.ipynb #9a22f0be
+# %% ../../nbs/data/layout.ipynb #4a47d133
 def _is_named(observation: Any) -> bool:
     return hasattr(observation, "keys")  # a dictionary, a DataFrame or one of its rows
 
@@ -114,7 +114,7 @@ def _reach(observation: Any, part: Part) -> Any:
             raise DataError(f"the observation has no {part.name!r}")
     return observation
 
-
+# %% ../../nbs/data/layout.ipynb #ebd645be
 def _as_flat(values: Any, part: Part) -> np.ndarray:
     if part.labels:
         return encode_text(values, part.labels, part.name)
@@ -134,7 +134,7 @@ def _read_part(observation: Any, part: Part) -> tuple[np.ndarray, bool]:
         raise DataError(f"{part.name} has shape {array.shape}; expected {part.shape}, or a batch of those")
     return array.reshape(-1, part.width), array.shape != part.shape
 
-# %% ../../nbs/data/layout.ipynb #3c59e30e
+# %% ../../nbs/data/layout.ipynb #dd0adcd0
 def _check_shape(name: str, shape: tuple[int, ...], dtype: Any) -> None:
     if len(shape) > 2 or (len(shape) == 2 and dtype == np.uint8 and min(shape) >= 8):
         raise DataError(
@@ -169,7 +169,7 @@ def _chosen_leaves(tree: Any, keys: Sequence[str] | None) -> list[tuple[tuple[st
         chosen |= below
     return list(chosen.values())
 
-
+# %% ../../nbs/data/layout.ipynb #842f31c2
 def _space_part(path: tuple[str | int, ...], space: Any) -> tuple[Part, tuple[int, ...]]:
     part = Part(path, tuple(int(size) for size in space.shape or ()))
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
@@ -213,10 +213,10 @@ def _batch_part(path: tuple[str | int, ...], batches: list[Any], alone: bool) ->
             return Part(path), (int(np.nanmax(states)) + 1,)
     return part, (0,) * part.width
 
-# %% ../../nbs/data/layout.ipynb #7bb4da1d
+# %% ../../nbs/data/layout.ipynb #e530044c
 @dataclass(frozen=True)
-class Layout:
-    """How an observation becomes a flat row, and what the codes in that row stand for."""
+class _Columns:
+    """The columns of a flat row."""
 
     categories: tuple[int, ...]  # per flat column: 0 for a number, or how many categories it has
     parts: tuple[Part, ...] = ()  # one vector, if not given
@@ -225,14 +225,78 @@ class Layout:
     dtype: str = "float32"  # of a flat row
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.categories) <= MAX_COLUMNS:
-            raise DataError(
-                f"an observation has {len(self.categories):,} numbers, and 1 to {MAX_COLUMNS:,} are supported"
-            )
+        width = len(self.categories)
+        if not 0 < width <= MAX_COLUMNS:
+            raise DataError(f"an observation has {width:,} numbers, and 1 to {MAX_COLUMNS:,} are supported")
         object.__setattr__(self, "categories", tuple(int(count) for count in self.categories))
-        object.__setattr__(self, "parts", tuple(self.parts) or (Part(shape=(len(self.categories),)),))
+        object.__setattr__(self, "parts", tuple(self.parts) or (Part(shape=(width,)),))
         if any(abs(value) > 2**24 for part in self.parts for value in part.values):
             object.__setattr__(self, "dtype", "float64")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A name for each flat column."""
+        return tuple(
+            part.name + "".join(f"_{index}" for index in position)
+            for part in self.parts
+            for position in product(*map(range, part.shape))
+        )
+
+    @cached_property
+    def levels(self) -> dict[int, np.ndarray]:
+        """For each categorical column, the numbers that it may hold, in code order."""
+        places = [(part, index) for part in self.parts for index in range(part.width)]
+        return {
+            column: np.array(part.values or np.arange(count) + (part.starts[index] if part.starts else 0), self.dtype)
+            for column, (count, (part, index)) in enumerate(zip(self.categories, places, strict=True))
+            if count
+        }
+
+# %% ../../nbs/data/layout.ipynb #518501e5
+class _Translations(_Columns):
+    """The ways between flat rows, codes and the source's own values."""
+
+    def codes(self, rows: Float[np.ndarray, "n obs"]) -> Float[np.ndarray, "n obs"]:
+        """A copy of flat rows, in which each category is its position among the column's `levels`."""
+        coded = np.array(rows, self.dtype)
+        for column in self.levels:
+            coded[:, column] = _codes(self, coded, column)
+        return coded
+
+    def from_codes(self, coded: Float[np.ndarray, "n obs"]) -> Float[np.ndarray, "n obs"]:
+        """The inverse of `codes`."""
+        rows = np.array(coded, self.dtype)
+        for column, levels in self.levels.items():
+            rows[:, column] = np.r_[levels, np.nan][np.nan_to_num(rows[:, column], nan=-1).astype(int)]
+        return rows
+
+    def readable(self, rows: Float[np.ndarray, "n obs"]) -> list[np.ndarray]:
+        """Each flat column as the source had it: text for text, and integers for a Discrete space."""
+        parts = [part for part in self.parts for _ in range(part.width)]
+        return [_readable(*column) for column in zip(rows.T, self.categories, parts, strict=True)]
+
+    def from_readable(self, columns: Sequence[Any]) -> Float[np.ndarray, "n obs"]:
+        """Flat rows from columns as `readable` gives them."""
+        parts = [part for part in self.parts for _ in range(part.width)]
+        rows = np.empty((len(columns[0]), len(parts)), self.dtype)
+        for target, (column, part) in enumerate(zip(columns, parts, strict=True)):
+            rows[:, target] = _as_flat(column, part)
+        return rows
+
+    def choices(self, space: Any) -> np.ndarray:
+        """The words or numbers that discrete actions stand for, in code order."""
+        if self.action_labels:
+            return np.array(self.action_labels, dtype=object)
+        return whole_if_possible(np.array(self.action_values or np.arange(space.n) + space.start))
+
+    def name_actions(self, actions: Any) -> Any:
+        """Actions as the source had them: by name if they were text, and otherwise unchanged."""
+        return np.array(self.action_labels, dtype=object)[np.asarray(actions)] if self.action_labels else actions
+
+# %% ../../nbs/data/layout.ipynb #8c074ec7
+@dataclass(frozen=True)
+class Layout(_Translations):
+    """How an observation becomes a flat row, and what the codes in that row stand for."""
 
     @classmethod
     def from_space(cls, space: spaces.Space, keys: Sequence[str] | None = None) -> "Layout":
@@ -260,86 +324,28 @@ class Layout:
             _codes(self, rows, column)
         return rows, batched
 
-    @cached_property
-    def levels(self) -> dict[int, np.ndarray]:
-        """For each categorical column, the numbers that it may hold, in code order."""
-        places = [(part, index) for part in self.parts for index in range(part.width)]
-        return {
-            column: np.array(part.values or np.arange(count) + (part.starts[index] if part.starts else 0), self.dtype)
-            for column, (count, (part, index)) in enumerate(zip(self.categories, places, strict=True))
-            if count
-        }
-
-    def codes(self, rows: Float[np.ndarray, "n obs"]) -> Float[np.ndarray, "n obs"]:
-        """A copy of flat rows, in which each category is its position among the column's `levels`."""
-        coded = np.array(rows, self.dtype)
-        for column in self.levels:
-            coded[:, column] = _codes(self, coded, column)
-        return coded
-
-    def from_codes(self, coded: Float[np.ndarray, "n obs"]) -> Float[np.ndarray, "n obs"]:
-        """The inverse of `codes`."""
-        rows = np.array(coded, self.dtype)
-        for column, levels in self.levels.items():
-            rows[:, column] = np.r_[levels, np.nan][np.nan_to_num(rows[:, column], nan=-1).astype(int)]
-        return rows
-
-    def choices(self, space: Any) -> np.ndarray:
-        """The words or numbers that discrete actions stand for, in code order."""
-        if self.action_labels:
-            return np.array(self.action_labels, dtype=object)
-        return whole_if_possible(np.array(self.action_values or np.arange(space.n) + space.start))
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        """A name for each flat column."""
-        return tuple(
-            part.name + "".join(f"_{index}" for index in position)
-            for part in self.parts
-            for position in product(*map(range, part.shape))
-        )
-
-    def readable(self, rows: Float[np.ndarray, "n obs"]) -> list[np.ndarray]:
-        """Each flat column as the source had it: text for text, and integers for a Discrete space."""
-        parts = [part for part in self.parts for _ in range(part.width)]
-        return [_readable(*column) for column in zip(rows.T, self.categories, parts, strict=True)]
-
-    def from_readable(self, columns: Sequence[Any]) -> Float[np.ndarray, "n obs"]:
-        """Flat rows from columns as `readable` gives them."""
-        parts = [part for part in self.parts for _ in range(part.width)]
-        rows = np.empty((len(columns[0]), len(parts)), self.dtype)
-        for target, (column, part) in enumerate(zip(columns, parts, strict=True)):
-            rows[:, target] = _as_flat(column, part)
-        return rows
-
-    def name_actions(self, actions: Any) -> Any:
-        """Actions as the source had them: by name if they were text, and otherwise unchanged."""
-        return np.array(self.action_labels, dtype=object)[np.asarray(actions)] if self.action_labels else actions
-
     def to_json(self) -> str:
         return json.dumps({"version": 2, **asdict(self)})
 
     @classmethod
     def from_json(cls, text: str) -> "Layout":
-        stored = json.loads(text)
-        if stored.get("version") not in (1, 2):
-            raise DataError(f"this layout has format version {stored.get('version')}; upgrade rlf_nb to read it")
-        parts = tuple(Part(**{key: tuple(value) for key, value in part.items()}) for part in stored["parts"])
-        layout = cls(tuple(stored["categories"]), parts, tuple(stored["action_labels"]))
-        if stored["version"] == 1:  # which held numeric categories as text; their codes keep their order
-            return _with_numeric_labels_as_values(layout)
-        return replace(layout, action_values=tuple(stored["action_values"]), dtype=stored["dtype"])
+        return _from_stored(json.loads(text))
 
-# %% ../../nbs/data/layout.ipynb #49f9a9ef
-def _with_numeric_labels_as_values(layout: Layout) -> Layout:
-    parts = [
-        replace(part, labels=(), values=values) if (values := labels_as_numbers(part.labels)) else part
-        for part in layout.parts
-    ]
-    actions = labels_as_numbers(layout.action_labels)
-    return Layout(layout.categories, tuple(parts), () if actions else layout.action_labels, actions)
+# %% ../../nbs/data/layout.ipynb #ad1f7f45
+def _from_stored(stored: Mapping[str, Any]) -> Layout:
+    if stored.get("version") not in (1, 2):
+        raise DataError(f"this layout has format version {stored.get('version')}; upgrade rlf_nb to read it")
+    parts = tuple(Part(**{key: tuple(value) for key, value in part.items()}) for part in stored["parts"])
+    words = tuple(stored["action_labels"])
+    if stored["version"] == 2:
+        return Layout(stored["categories"], parts, words, tuple(stored["action_values"]), stored["dtype"])
+    # Version 1 held numeric categories as text. Their codes keep their order.
+    parts = tuple(replace(part, values=labels_as_numbers(part.labels)) for part in parts)
+    parts = tuple(replace(part, labels=()) if part.values else part for part in parts)
+    numbers = labels_as_numbers(words)
+    return Layout(stored["categories"], parts, () if numbers else words, numbers)
 
-
+# %% ../../nbs/data/layout.ipynb #26f33e38
 def _already_flat(layout: Layout, observation: Any) -> tuple[np.ndarray, bool] | None:
     first, width = layout.parts[0], len(layout.categories)
     if not first.path and isinstance(observation, Mapping):
@@ -362,7 +368,7 @@ def _already_flat(layout: Layout, observation: Any) -> tuple[np.ndarray, bool] |
     wanted = f"a dictionary of {listing([part.name for part in layout.parts])}, or " if first.path else ""
     raise DataError(f"the observation has shape {array.shape}; expected {wanted}shape ({width},) or (n, {width})")
 
-# %% ../../nbs/data/layout.ipynb #3eb8b1d5
+# %% ../../nbs/data/layout.ipynb #3b1da8b0
 def _assemble(layout: Layout, observation: Any) -> tuple[np.ndarray, bool]:
     flat, batched, column = np.empty((0, 0), np.float32), False, 0
     for part in layout.parts:
@@ -376,7 +382,7 @@ def _assemble(layout: Layout, observation: Any) -> tuple[np.ndarray, bool]:
     return flat, batched
 
 
-def _codes(layout: Layout, rows: np.ndarray, column: int) -> np.ndarray:
+def _codes(layout: _Columns, rows: np.ndarray, column: int) -> np.ndarray:
     levels, values = layout.levels[column], rows[:, column]
     order = np.argsort(levels)
     codes = order[np.searchsorted(levels, values, sorter=order).clip(max=len(levels) - 1)]

@@ -55,20 +55,19 @@ def _minari_folder(path: Path) -> Path | None:
         return path.parent
     return next((folder for folder in (path / "data", path) if (folder / "metadata.json").is_file()), None)
 
-# %% ../../nbs/data/load.ipynb #1bfd6915
+# %% ../../nbs/data/load.ipynb #e464c53f
 def _read_path(path: Path, options: Options) -> Transitions:
     suffix = path.suffix.lower()
     if set(map(str.lower, path.suffixes)) & set(_PICKLES):
         raise DataError(f"pickles are never loaded, because they can run code. {_SUPPORTED}")
-    if suffix in _TABLES and not _minari_folder(path):
-        from rlf_nb.data.frames import read_frame
-
-        return read_frame(path, options)
-    _refuse_reading(options)
     if folder := _minari_folder(path):
         from rlf_nb.data.minari_folders import read_minari
 
         return read_minari(folder, options)
+    if suffix in _TABLES:
+        from rlf_nb.data.frames import read_frame
+
+        return read_frame(path, options)
     if path.is_dir():
         raise DataError(f"this folder is not a Minari dataset; it holds {listing(sorted(os.listdir(path)))}")
     if suffix == ".npz":
@@ -83,7 +82,6 @@ def _read_object(source: Any, options: Options) -> Transitions:
         from rlf_nb.data.frames import read_frame
 
         return read_frame(source, options)
-    _refuse_reading(options)
     if isinstance(source, list) and source and all(isinstance(episode, Mapping) for episode in source):
         return read_arrays({str(number): episode for number, episode in enumerate(source)}, options)
     if isinstance(source, Mapping):
@@ -96,12 +94,7 @@ def _read_object(source: Any, options: Options) -> Transitions:
         f"cannot load a {type(source).__name__}: give a path, a Minari id or dataset, a DataFrame or a dictionary"
     )
 
-# %% ../../nbs/data/load.ipynb #b99df401
-def _refuse_reading(options: Options) -> None:
-    if given := [name for name in ("decimal", "encoding", "sheet") if name in options]:
-        raise DataError(f"{listing(given)} can only be used with a CSV or Excel file")
-
-
+# %% ../../nbs/data/load.ipynb #757ed4b9
 def _read_file(path: Path, options: Options) -> Transitions:
     try:
         return _read_path(path, options)
@@ -110,11 +103,24 @@ def _read_file(path: Path, options: Options) -> Transitions:
     except PermissionError:
         raise
     except (OSError, BadZipFile, KeyError, ValueError, AssertionError) as error:  # how h5py and Minari report damage
-        raise DataError(
-            f"{path} cannot be read; is it damaged or cut off? ({type(error).__name__}: {error})"
-        ) from error
+        raise DataError(f"{path} cannot be read; is it damaged or cut off? ({error!r})") from error
 
-# %% ../../nbs/data/load.ipynb #a378541e
+
+def _are_values(argument: Any) -> bool:
+    return np.ndim(argument) > 0 and np.size(argument) > 0 and not isinstance(next(iter(argument)), str)
+
+
+def _load(source: Any, **arguments: Any) -> Transitions:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    values = {role: np.asarray(given[role]) for role in ("propensities", *MASKS) if _are_values(given.get(role))}
+    options = given | dict.fromkeys(values, ()) | ({"values": values} if values else {})
+    if not isinstance(source, str | os.PathLike):
+        return _read_object(source, options).with_origin(Origin(None, given))
+    path = Path(source).expanduser()
+    place = os.path.abspath(path) if path.exists() else str(source)
+    return _read_file(locate(source), options).with_origin(Origin(place, given))
+
+# %% ../../nbs/data/load.ipynb #70099239
 def load(
     source: Any,
     *,
@@ -167,16 +173,4 @@ def load(
     Example:
         >>> data = rlf.load("ward.csv", episode="patient", step="day", actions="treatment")
     """
-    given = {name: value for name, value in locals().items() if value is not None and name != "source"}
-    values = {
-        role: np.asarray(given[role]) for role in given.keys() & {"propensities", *MASKS} if _are_values(given[role])
-    }
-    options = given | dict.fromkeys(values, ()) | ({"values": values} if values else {})
-    if not isinstance(source, str | os.PathLike):
-        return _read_object(source, options).with_origin(Origin(None, given))
-    place = os.path.abspath(Path(source).expanduser()) if Path(source).expanduser().exists() else str(source)
-    return _read_file(locate(source), options).with_origin(Origin(place, given))
-
-
-def _are_values(argument: Any) -> bool:
-    return np.ndim(argument) > 0 and np.size(argument) > 0 and not isinstance(next(iter(argument)), str)
+    return _load(**locals())

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_EPISODES', 'read_minari', 'write_minari']
 
-# %% ../../nbs/data/minari_folders.ipynb #d68add49
+# %% ../../nbs/data/minari_folders.ipynb #487c43e2
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,11 +25,11 @@ from .checks import check_size
 from .episodes import assemble, take_rows
 from .errors import DataError
 from .layout import Layout, Part
-from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, upgraded, write_record
+from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, restored, write_infos, write_record
 from .roles import Options, refuse_options
 from .transitions import Transitions, spanning_space
 
-# %% ../../nbs/data/minari_folders.ipynb #e14aad4b
+# %% ../../nbs/data/minari_folders.ipynb #e63c8005
 def _from_arrow(values: Any, space: Any) -> Any:
     if isinstance(space, spaces.Dict):
         return {key: _from_arrow(values.field(key), part) for key, part in space.items()}
@@ -44,9 +44,8 @@ def _whole_arrow_episode(storage: MinariStorage, number: int, steps: int) -> dic
     import pyarrow.dataset
 
     folder = storage.data_path / str(number)
-    table = pyarrow.dataset.dataset(
-        folder, format=storage.FORMAT, ignore_prefixes=["_", ".", "metadata.json"]
-    ).to_table()
+    files = pyarrow.dataset.dataset(folder, format=storage.FORMAT, ignore_prefixes=["_", ".", "metadata.json"])
+    table = files.to_table()
     columns = {name: table[name].combine_chunks() for name in table.column_names}
     return {
         "id": number,
@@ -80,7 +79,7 @@ def _episode(stored: Mapping[str, Any], record: Mapping[str, Any] | None) -> tup
         arrays["ids"] = {name: info(name) for name in stated}
     return int(stored["id"]), arrays
 
-# %% ../../nbs/data/minari_folders.ipynb #0ea83f06
+# %% ../../nbs/data/minari_folders.ipynb #29de1f06
 def _declared(metadata: Mapping[str, Any]) -> dict[str, Any]:
     scores = tuple(metadata.get(f"ref_{end}_score") for end in ("min", "max"))
     spec = json.loads(metadata.get("eval_env_spec") or metadata.get("env_spec") or "{}")
@@ -92,15 +91,16 @@ def _declared(metadata: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _restored(fields: dict[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
-    """The rows as they were saved, from those of the episodes, whose ids are all their infos."""
-    infos = fields["ids"]
-    fields = {role: fields[role] for role in ("observations", "actions", "next_observations", "rewards", "terminated")}
-    fields |= {role: infos[name] for role, name in ROW_FIELDS.items() if name in infos}
-    fields["ids"] = {name: infos[f"id_{index}"] for index, name in enumerate(record["ids"])}
-    return fields if (np.diff(infos["row"]) > 0).all() else take_rows(fields, np.argsort(infos["row"]))
+def _layout(storage: MinariStorage, settings: dict[str, Any], keys: Any) -> Layout:
+    """The layout of the chosen observations. Any saved one is taken out of the settings."""
+    saved = settings.pop("layout", None)
+    if saved and keys is None:
+        return saved
+    settings.pop("observation_names", None)
+    own = Layout.from_space(storage.observation_space, keys)
+    return replace(saved or own, categories=own.categories, parts=own.parts)
 
-# %% ../../nbs/data/minari_folders.ipynb #2460134e
+# %% ../../nbs/data/minari_folders.ipynb #0276e74d
 def read_minari(folder: Path, options: Options, numbers: Iterable[int] | None = None) -> Transitions:
     """Transitions from the folder that holds a Minari dataset's `metadata.json`; `numbers` picks episodes."""
     refuse_options(options, ("keys",), "a Minari dataset, which records its own roles")
@@ -115,30 +115,23 @@ def read_minari(folder: Path, options: Options, numbers: Iterable[int] | None = 
     if numbers is not None:
         numbers = [int(number) for number in numbers]
         steps = sum(int(facts["total_steps"]) for facts in storage.get_episode_metadata(numbers))
-    layout = settings.pop("layout", None)
-    if layout is None or "keys" in options:
-        settings.pop("observation_names", None)
-        own = Layout.from_space(storage.observation_space, options.get("keys"))
-        layout = replace(layout or own, categories=own.categories, parts=own.parts)
+    layout = _layout(storage, settings, options.get("keys"))
     if not isinstance(settings.setdefault("action_space", storage.action_space), spaces.Box | spaces.Discrete):
         raise DataError(f"the action space is {storage.action_space}; Box and Discrete are supported")
     check_size(steps, len(layout.categories), math.prod(storage.action_space.shape or ()))
     stored = _stored_episodes(storage, range(metadata["total_episodes"]) if numbers is None else numbers)
     coded = record is not None and record["version"] == 1 and isinstance(storage.observation_space, spaces.Box)
-    log = join_episodes(
-        (_episode(each, record) for each in stored),
-        Layout((0,) * len(layout.categories)) if coded and layout.levels else layout,
-        {},
-        paired=True,
-    )
+    as_stored = Layout((0,) * len(layout.categories)) if coded and layout.levels else layout
+    log = join_episodes((_episode(each, record) for each in stored), as_stored, {}, paired=True)
     if record is None:
         del log.fields["ends"]  # Minari's own flags stand
         return assemble(log, options, **settings)
-    fields = _restored(log.fields, record)
-    fields = upgraded(fields, layout, coded) if record["version"] == 1 else fields
+    infos = log.fields["ids"]
+    fields = restored(log.fields, infos, record, coded)
+    fields = fields if (np.diff(infos["row"]) > 0).all() else take_rows(fields, np.argsort(infos["row"]))
     return Transitions(layout=layout, **fields, **overridden(settings, options))
 
-# %% ../../nbs/data/minari_folders.ipynb #4cb1fd0a
+# %% ../../nbs/data/minari_folders.ipynb #89370a88
 MAX_EPISODES = 200_000  # Minari stores a dozen small arrays for each
 
 
@@ -147,26 +140,22 @@ def _leaf(part: Part, counts: Sequence[int], columns: np.ndarray) -> tuple[space
     if not any(counts):
         return spaces.Box(-np.inf, np.inf, part.shape, values.dtype.type), values
     starts = np.array(part.starts or [0] * part.width).reshape(part.shape)
-    space = (
-        spaces.MultiDiscrete(np.reshape(counts, part.shape), start=starts)
-        if part.shape
-        else spaces.Discrete(counts[0], start=int(starts))
-    )
-    return space, values.astype(np.int64)
+    if part.shape:
+        return spaces.MultiDiscrete(np.reshape(counts, part.shape), start=starts), values.astype(np.int64)
+    return spaces.Discrete(counts[0], start=int(starts)), values.astype(np.int64)
 
 
 def _tree(leaves: Mapping[tuple[str | int, ...], tuple[spaces.Space, Any]]) -> tuple[spaces.Space, Any]:
     if () in leaves:
         return leaves[()]
     keys = dict.fromkeys(path[0] for path in leaves)
-    branches = {key: _tree({path[1:]: leaf for path, leaf in leaves.items() if path[0] == key}) for key in keys}
+    branches = [_tree({path[1:]: leaf for path, leaf in leaves.items() if path[0] == key}) for key in keys]
+    parts, values = zip(*branches, strict=True)
     if all(isinstance(key, int) for key in keys):
-        return spaces.Tuple(space for space, _ in branches.values()), tuple(value for _, value in branches.values())
-    return spaces.Dict({str(key): space for key, (space, _) in branches.items()}), {
-        key: value for key, (_, value) in branches.items()
-    }
+        return spaces.Tuple(parts), values
+    return spaces.Dict(dict(zip(map(str, keys), parts, strict=True))), dict(zip(keys, values, strict=True))
 
-# %% ../../nbs/data/minari_folders.ipynb #862bd23d
+# %% ../../nbs/data/minari_folders.ipynb #bcde8ed6
 def _has_structure(data: Transitions) -> bool:
     """Whether Minari can hold the observations in their source's structure. A table's columns make one vector."""
     layout = data.layout
@@ -186,18 +175,12 @@ def _native(layout: Layout | None, rows: np.ndarray) -> tuple[spaces.Space, Any]
         return spaces.Box(-np.inf, np.inf, rows.shape[1:], rows.dtype.type), rows
     stops = np.cumsum([part.width for part in layout.parts])
     blocks = [slice(stop - part.width, stop) for part, stop in zip(layout.parts, stops, strict=True)]
-    return _tree(
-        {
-            part.path: _leaf(part, layout.categories[block], rows[:, block])
-            for part, block in zip(layout.parts, blocks, strict=True)
-        }
-    )
+    places = zip(layout.parts, blocks, strict=True)
+    return _tree({part.path: _leaf(part, layout.categories[block], rows[:, block]) for part, block in places})
 
 
 def _buffer(episode: Transitions, rows: np.ndarray, layout: Layout | None, space: Any) -> EpisodeBuffer:
-    infos = {name: getattr(episode, field) for field, name in ROW_FIELDS.items()}
-    infos |= {"row": rows} | {f"id_{index}": column for index, column in enumerate(episode.ids.values())}
-    infos = {name: np.r_[values[:1], values] for name, values in infos.items() if values is not None}
+    infos = {name: np.r_[values[:1], values] for name, values in (write_infos(episode) | {"row": rows}).items()}
     last = np.arange(len(episode)) == len(episode) - 1
     fields: dict[str, Any] = {
         "observations": _native(layout, np.r_[episode.observations, episode.next_observations[-1:]])[1],
@@ -205,9 +188,7 @@ def _buffer(episode: Transitions, rows: np.ndarray, layout: Layout | None, space
         "rewards": episode.rewards,
         "terminations": episode.terminated,
         "truncations": last & ~episode.terminated,
-        "infos": {
-            name: values if values.dtype.kind in "biuf" else list(map(str, values)) for name, values in infos.items()
-        },
+        "infos": {name: list(values) if values.dtype == object else values for name, values in infos.items()},
     }
     return EpisodeBuffer(**fields)
 

@@ -15,7 +15,7 @@ from jaxtyping import Float, Int64
 from .checks import flat_rows
 from .layout import Layout, leaves
 
-# %% ../../nbs/data/precision.ipynb #953a913f
+# %% ../../nbs/data/precision.ipynb #86e13762
 def sample_rows(count: int, width: int) -> Int64[np.ndarray, " sample"]:
     """Row numbers for a quick look at a log: all of a small one, and a fixed draw from a large one."""
     size = max(500, 100_000 // width)
@@ -27,7 +27,9 @@ def _loses_steps(before: np.ndarray, after: np.ndarray, least: float) -> bool:
     moved = steps > 1e-15 * np.abs(before)  # less is float64's own rounding
     small = moved & (steps < least * np.abs(before))
     rounded = (np.abs(before.astype(np.float32) - before) > 0) | (np.abs(after.astype(np.float32) - after) > 0)
-    return bool(((small.sum(axis=0) > 0.8 * moved.sum(axis=0)) & rounded.any(axis=0)).any())
+    mostly = small.sum(axis=0) > 0.8 * moved.sum(axis=0)
+    often = (small & (np.abs(before) > 1e4)).sum(axis=0) > 0.05 * moved.sum(axis=0)
+    return bool(((mostly | often) & rounded.any(axis=0)).any())
 
 
 def with_precision(layout: Layout, before: Float[np.ndarray, "n obs"], after: Float[np.ndarray, "n obs"]) -> Layout:
@@ -37,15 +39,11 @@ def with_precision(layout: Layout, before: Float[np.ndarray, "n obs"], after: Fl
     needed = before.dtype == np.float64 and any(_loses_steps(*pair, least=1e-5) for pair in pairs)
     return replace(layout, dtype="float64") if needed else layout
 
-# %% ../../nbs/data/precision.ipynb #7adfb4ec
+# %% ../../nbs/data/precision.ipynb #011e91ac
 def exact_rows(layout: Layout, observations: Any, field: str) -> Float[np.ndarray, "n obs"]:
     """A batch of observations as flat rows, in float64 unless float32 holds all their digits."""
-    if (
-        hasattr(observations, "__array__")
-        and not hasattr(observations, "keys")
-        and not isinstance(observations, np.ndarray)
-    ):
-        observations = np.asarray(observations)  # an array in a file may turn out narrower than it declares
+    if hasattr(observations, "__array__") and not hasattr(observations, "keys"):
+        observations = np.asanyarray(observations)  # an array in a file may turn out narrower than it declares
     narrow = all(str(getattr(leaf, "dtype", "")) in ("float32", "float16", "bool") for _, leaf in leaves(observations))
     return flat_rows(layout if narrow else replace(layout, dtype="float64"), observations, field)
 

@@ -5,35 +5,28 @@
 # %% auto #0
 __all__ = ['check_destination', 'save']
 
-# %% ../../nbs/data/save.ipynb #5eedf7d6
+# %% ../../nbs/data/save.ipynb #fde73b8e
 import os
 import re
 from pathlib import Path
 
 import h5py
-import numpy as np
 
 from .errors import DataError
 from .files import check_writable, writing
 from .load import minari_root
-from .record import RECORD_KEY, ROW_FIELDS, write_record
+from .record import RECORD_KEY, STEP_FIELDS, write_infos, write_record
 from .transitions import Transitions
 
-# %% ../../nbs/data/save.ipynb #7b93f4a7
+# %% ../../nbs/data/save.ipynb #33bfb565
 def _write_hdf5(data: Transitions, path: Path) -> None:
-    infos = {name: getattr(data, field) for field, name in ROW_FIELDS.items()}
-    infos |= {f"id_{index}": ids for index, ids in enumerate(data.ids.values())}
-    arrays = {name: getattr(data, name) for name in ("observations", "actions", "next_observations", "rewards")}
-    arrays |= {"terminals": data.terminated, "timeouts": ~data.continues & ~data.terminated}
-    arrays |= {f"infos/{name}": values for name, values in infos.items() if values is not None}
     with h5py.File(path, "w") as file:
-        for name, values in arrays.items():
-            file[name] = (
-                values if values.dtype.kind in "biuf" else np.array(list(map(str, values)), h5py.string_dtype())
-            )
-        file.create_dataset(f"metadata/{RECORD_KEY}", data=write_record(data))
+        file.update({name: getattr(data, name) for name in STEP_FIELDS})
+        file.update(terminals=data.terminated, timeouts=~data.continues & ~data.terminated)
+        file.create_group("infos").update(write_infos(data))
+        file[f"metadata/{RECORD_KEY}"] = write_record(data)
 
-# %% ../../nbs/data/save.ipynb #1c3b686e
+# %% ../../nbs/data/save.ipynb #cf31ca4d
 def _minari_id(path: Path) -> str:
     path, root = path.resolve(), minari_root().resolve()
     if not path.is_relative_to(root):
@@ -48,9 +41,8 @@ def _minari_id(path: Path) -> str:
 def check_destination(path: str | os.PathLike[str], overwrite: bool = False) -> Path:
     """The path, if `save` may write there. Call it before long work, so that the refusal comes first."""
     if Path(path).suffix.lower() not in (".hdf5", ".h5", ".parquet", ".csv", ".xlsx", ""):
-        raise DataError(
-            f"cannot save to {path}: end the name in .hdf5, .parquet, .csv or .xlsx, or in no suffix for Minari"
-        )
+        advice = "end the name in .hdf5, .parquet, .csv or .xlsx, or in no suffix for Minari"
+        raise DataError(f"cannot save to {path}: {advice}")
     path = check_writable(path, overwrite)
     contents = os.listdir(path) if path.is_dir() else []
     if contents and (contents != ["data"] or not (path / "data" / "metadata.json").is_file()):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_saved_table', 'table_record', 'read_saved_table']
 
-# %% ../../nbs/data/saved_tables.ipynb #d4f08a4b
+# %% ../../nbs/data/saved_tables.ipynb #3879b0b2
 from pathlib import Path
 from typing import Any
 
@@ -17,32 +17,33 @@ import pyarrow.parquet as pq
 from .cells import parse_flags, parse_numbers, parse_text
 from .columns import read_ids
 from .errors import DataError, listing, spelling
-from .record import RECORD_KEY, ROW_FIELDS, overridden, read_record, write_record
+from .record import RECORD_KEY, ROW_FIELDS, overridden, plain_column, read_record, write_record
 from .roles import MASKS, Options
 from .spreadsheets import write_table
 from .transitions import Transitions
 
-# %% ../../nbs/data/saved_tables.ipynb #e461dc65
-def _columns(data: Transitions) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    """The columns by name, and the names by role."""
+# %% ../../nbs/data/saved_tables.ipynb #251b054c
+def _groups(data: Transitions) -> dict[str, dict[str, Any]]:
+    """For each role, its columns by the names that they would like."""
     names, readable = data.observation_names, data.layout.readable
     usual = {"rewards": "reward", "terminated": "terminated"} | ROW_FIELDS
     present = {field: getattr(data, field) for field in usual if getattr(data, field) is not None}
     groups = {field: {usual[field]: values} for field, values in present.items()}
     for field in present.keys() & set(MASKS):
         groups[field] = dict(zip((f"{field}_{choice}" for choice in data.choices), present[field].T, strict=True))
+    actions = data.layout.name_actions(data.actions).reshape(len(data), -1)
+    later = [f"next_{name}" for name in names]
     groups["observations"] = dict(zip(names, readable(data.observations), strict=True))
-    groups["actions"] = dict(
-        zip(data.action_names, data.layout.name_actions(data.actions).reshape(len(data), -1).T, strict=True)
-    )
-    groups["next_observations"] = dict(
-        zip((f"next_{name}" for name in names), readable(data.next_observations), strict=True)
-    )
-    groups["ids"] = {
-        name: ids if ids.dtype.kind in "biuf" else ids.astype(str).astype(object) for name, ids in data.ids.items()
-    }
-    columns, roles, taken = {}, {role: [] for role in groups}, {RECORD_KEY}
-    for role, group in groups.items():
+    groups["actions"] = dict(zip(data.action_names, actions.T, strict=True))
+    groups["next_observations"] = dict(zip(later, readable(data.next_observations), strict=True))
+    return groups | {"ids": {name: plain_column(ids) for name, ids in data.ids.items()}}
+
+
+def _columns(data: Transitions) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """The columns by name, and the names by role."""
+    columns, roles, taken = {}, {}, {RECORD_KEY}
+    for role, group in _groups(data).items():
+        roles[role] = []
         for name, values in group.items():
             name = " ".join(name.split()) or role
             while spelling(name) in taken:
@@ -53,16 +54,15 @@ def _columns(data: Transitions) -> tuple[dict[str, Any], dict[str, list[str]]]:
     first = [name for role in ("episode", "step", "ids", "observations", "actions") for name in roles[role]]
     return {name: columns[name] for name in (*first, *columns)}, roles
 
-# %% ../../nbs/data/saved_tables.ipynb #26490639
+# %% ../../nbs/data/saved_tables.ipynb #4532aade
 _PIECE = 30_000  # characters; a cell of a workbook holds 32,767
 
 
 def write_saved_table(data: Transitions, path: Path) -> None:
     """Write the transitions as Parquet, CSV or a workbook, with their record."""
     columns, roles = _columns(data)
-    record = write_record(
-        data, columns=roles, kinds="".join(values.dtype.kind for values in columns.values()), order=list(columns)
-    )
+    kinds = "".join(values.dtype.kind for values in columns.values())
+    record = write_record(data, columns=roles, kinds=kinds, order=list(columns))
     if path.suffix.lower() == ".parquet":
         return pq.write_table(pa.table(columns, metadata={RECORD_KEY: record}), path)
     pieces = [f"{start:09}:{record[start : start + _PIECE]};" for start in range(0, len(record), _PIECE)]
@@ -79,7 +79,7 @@ def table_record(table: pd.DataFrame, source: Any) -> str | bytes | None:
         return (pq.read_schema(source).metadata or {}).get(RECORD_KEY.encode())
     return None
 
-# %% ../../nbs/data/saved_tables.ipynb #6db8cd44
+# %% ../../nbs/data/saved_tables.ipynb #aedeffe9
 def _integers(table: pd.DataFrame, name: str) -> np.ndarray:
     return pd.to_numeric(read_ids(table, name))  # with every digit, which a float would not keep
 
@@ -98,8 +98,7 @@ def read_saved_table(table: pd.DataFrame, text: str | bytes, options: Options) -
         for role, names in record["columns"].items()
     }
     fields: dict[str, Any] = {"ids": dict(zip(record["ids"], values.pop("ids"), strict=True))}
-    fields |= {
-        role: settings["layout"].from_readable(values.pop(role)) for role in ("observations", "next_observations")
-    }
+    for role in ("observations", "next_observations"):
+        fields[role] = settings["layout"].from_readable(values.pop(role))
     fields |= {role: np.column_stack(columns) for role, columns in values.items()}
     return Transitions(**fields, **overridden(settings, options))

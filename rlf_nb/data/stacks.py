@@ -18,7 +18,7 @@ from .errors import DataError
 from .layout import as_numbers, leaves
 from .roles import FLAGS
 
-# %% ../../nbs/data/stacks.ipynb #d74e223e
+# %% ../../nbs/data/stacks.ipynb #2573c876
 def tree_shape(node: Any) -> tuple[int, ...]:
     """The shape of an array, or of the first array in a tree, without reading it."""
     leaf: Any = next((leaf for _, leaf in leaves(node)), ())
@@ -33,18 +33,16 @@ def _mapped(change: Callable[[np.ndarray], np.ndarray], node: Any) -> Any:
 
 def _is_stacked(arrays: Mapping[str, Any]) -> bool:
     shape, lead = tree_shape(arrays["observations"]), tree_shape(arrays["actions"])[:2]
-    if (
-        min(len(shape), len(lead)) < 2
-        or lead[1] == 1
-        or (shape[0] - lead[0], shape[1] - lead[1]) not in ((0, 0), (0, 1), (1, 0))
-    ):
+    if min(len(shape), len(lead)) < 2 or lead[1] == 1:
+        return False
+    if (shape[0] - lead[0], shape[1] - lead[1]) not in ((0, 0), (0, 1), (1, 0)):
         return False
     shared = [tree_shape(arrays[role])[:2] == lead for role in ("rewards", *FLAGS) if role in arrays]
     if len(shape) == 2:  # where vectors of rewards would look the same
         return bool(shared) and all(shared) and (lead[1] >= 8 or bool(arrays.keys() & set(FLAGS)))
     return not shared or any(shared) or lead[1] >= 8
 
-# %% ../../nbs/data/stacks.ipynb #7cb1fd2d
+# %% ../../nbs/data/stacks.ipynb #47c20d7c
 def _first(node: Any) -> np.ndarray:
     leaf = np.asarray(next(leaves(node))[1])
     return leaf.reshape(*leaf.shape[:2], -1)
@@ -56,9 +54,8 @@ def _time_axis(arrays: Mapping[str, Any], flags: np.ndarray, length: int | None)
     clues.append([False, "lengths" in arrays or lead[0] == 1])
     if "next_observations" in arrays and lead[0] > 1:
         now, later = _first(arrays["observations"]), _first(arrays["next_observations"])
-        clues.append(
-            [(later[:-1] == now[1:]).all(axis=2).mean() > 0.3, (later[:, :-1] == now[:, 1:]).all(axis=2).mean() > 0.3]
-        )
+        chains = (later[:-1] == now[1:], later[:, :-1] == now[:, 1:])
+        clues.append([chain.all(axis=2).mean() > 0.3 for chain in chains])
     clues.append([flags.any(axis=axis).all() for axis in (0, 1)])
     for first, second in clues:
         if first != second:
@@ -68,7 +65,7 @@ def _time_axis(arrays: Mapping[str, Any], flags: np.ndarray, length: int | None)
         f"(episodes, steps, ...) or episode_length={lead[0]} for (steps, environments, ...), or give a row per step"
     )
 
-# %% ../../nbs/data/stacks.ipynb #c862d80a
+# %% ../../nbs/data/stacks.ipynb #7cf18c35
 def _real_steps(arrays: Mapping[str, Any], flags: np.ndarray, lengths: Any) -> np.ndarray:
     actions, values = _first(arrays["actions"]), _first(arrays.get("next_observations", arrays["observations"]))
     acted = (actions == actions).any(axis=2)
@@ -76,11 +73,10 @@ def _real_steps(arrays: Mapping[str, Any], flags: np.ndarray, lengths: Any) -> n
     after = np.cumsum(flags, axis=1) > flags
     still = (values == values[:, -1:]).all(axis=2) | flags | ~real
     real = real & ~(after & (still | ~after).all(axis=1, keepdims=True))
-    return (
-        real if lengths is None else real & (np.arange(real.shape[1]) < as_numbers(lengths, "lengths").reshape(-1, 1))
-    )
+    lengths = as_numbers(np.inf if lengths is None else lengths, "lengths")
+    return real & (np.arange(real.shape[1]) < lengths.reshape(-1, 1))
 
-# %% ../../nbs/data/stacks.ipynb #e31b9359
+# %% ../../nbs/data/stacks.ipynb #1a0cc377
 def unstacked(arrays: dict[str, Any], episode_length: int | None) -> dict[str, Any]:
     """The arrays, by role, with a row for each step."""
     if not _is_stacked(arrays):
@@ -93,10 +89,8 @@ def unstacked(arrays: dict[str, Any], episode_length: int | None) -> dict[str, A
         flags |= arrays[role].reshape(lead) != 0 if arrays[role].size == flags.size else False
     axis = _time_axis(arrays, flags, episode_length)
     lengths = arrays.pop("lengths", None)
-    arrays, flags = (
-        _mapped(lambda values: np.moveaxis(values, axis, 1) if values.ndim > 1 else values, arrays),
-        np.moveaxis(flags, axis, 1),
-    )
+    arrays = _mapped(lambda values: np.moveaxis(values, axis, 1) if values.ndim > 1 else values, arrays)
+    flags = np.moveaxis(flags, axis, 1)
     if shape[:2] != lead:
         arrays["next_observations"] = _mapped(lambda values: values[:, 1:], arrays["observations"])
         arrays["observations"] = _mapped(lambda values: values[:, :-1], arrays["observations"])
@@ -105,11 +99,7 @@ def unstacked(arrays: dict[str, Any], episode_length: int | None) -> dict[str, A
 
     def rows(role: str, values: np.ndarray) -> np.ndarray:
         if values.shape == real.shape[:1] and role != "rewards":  # one value for each episode
-            values = (
-                np.broadcast_to(values[:, None], real.shape) * last
-                if role in FLAGS
-                else np.broadcast_to(values[:, None], real.shape)
-            )
+            values = values[:, None] * last if role in FLAGS else np.broadcast_to(values[:, None], real.shape)
         if values.shape[:2] != real.shape:
             raise DataError(
                 f"{role} has shape {values.shape}, but observations has {shape}: reshape them to a row per step"

@@ -5,42 +5,31 @@
 # %% auto #0
 __all__ = ['same_rows', 'number_steps', 'Origin', 'Transitions', 'spanning_space']
 
-# %% ../../nbs/data/transitions.ipynb #e2446a6a
+# %% ../../nbs/data/transitions.ipynb #baec09be
 import copy
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 from jaxtyping import Bool, Float, Float32, Float64, Int64, Shaped
 
+from . import checks
 from .actions import checked_actions, read_actions, read_mask
-from rlf_nb.data.checks import (
-    BLOCK,
-    as_column,
-    as_flags,
-    as_whole,
-    check_length,
-    check_rewards,
-    check_size,
-    flat_rows,
-    refuse_first,
-)
+from .checks import BLOCK, as_column, as_flags, as_whole, refuse_first
 from .errors import DataError, listing, spelling
-from rlf_nb.data.layout import (
-    Layout,
-)
+from .layout import Layout
 from .precision import exact_rows, with_precision
 
-# %% ../../nbs/data/transitions.ipynb #b5276501
+# %% ../../nbs/data/transitions.ipynb #37b06c0b
 def _reward_fields(rewards: Any, estimated: Any, deviation: Any, count: int) -> dict[str, Any]:
     rewards = np.full(count, np.nan) if rewards is None else as_column(rewards, "rewards", count)
     rewards = rewards.astype(np.float64, copy=False)
-    check_rewards(rewards)
+    checks.check_rewards(rewards)
     if estimated is not None:
         estimated = as_flags(estimated, "estimated", count)
     if deviation is not None:
@@ -49,10 +38,10 @@ def _reward_fields(rewards: Any, estimated: Any, deviation: Any, count: int) -> 
     return {"rewards": rewards, "estimated": estimated, "reward_deviation": deviation}
 
 
-def _names(names: Sequence[str] | None, defaults: Sequence[str], field: str) -> tuple[str, ...]:
+def _names(names: Sequence[str] | None, defaults: Sequence[str], role: str) -> tuple[str, ...]:
     names = tuple(map(str, defaults if names is None else names))
     if len(names) != len(defaults) or len(set(names)) != len(names):
-        raise DataError(f"{field} must be {len(defaults)} different names, not {listing(names)}")
+        raise DataError(f"{role} must be {len(defaults)} different names, not {listing(names)}")
     return names
 
 
@@ -62,13 +51,13 @@ def _frozen(value: Any) -> Any:
         value.flags.writeable = False
     return value
 
-# %% ../../nbs/data/transitions.ipynb #a86c689b
+# %% ../../nbs/data/transitions.ipynb #99f754cd
 def same_rows(left: Float[np.ndarray, "n obs"], right: Float[np.ndarray, "n obs"]) -> Bool[np.ndarray, " n"]:
     """Where two matrices have the same row, counting missing values as equal."""
     return ((left == right) | (np.isnan(left) & np.isnan(right))).all(axis=1)
 
 
-def _follows(data: "Transitions") -> Bool[np.ndarray, " n"]:
+def _follows(data: "_Fields") -> Bool[np.ndarray, " n"]:
     follows = np.zeros(len(data), bool)
     before, after = data.next_observations[:-1], data.observations[1:]
     for start in range(0, len(before), BLOCK):
@@ -93,30 +82,10 @@ class Origin(NamedTuple):
     options: dict[str, Any]
     own_rewards: bool = True
 
-# %% ../../nbs/data/transitions.ipynb #2f0f7d04
+# %% ../../nbs/data/transitions.ipynb #e9278b0a
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class Transitions:
-    """A log of transitions, as read-only NumPy arrays with a row for each.
-
-    Build one from rows that are already paired. `rlf.load` pairs the steps of a log.
-
-    Args:
-        observations, next_observations: Arrays or dictionaries of arrays, of numbers or words. NaN is a missing value.
-        actions: A word, a number or a vector for each row.
-        rewards: NaN where not observed. `estimated` marks those that a model gave, with their `reward_deviation`.
-        terminated, truncated: Whether no reward follows the step, and whether the log merely stops there.
-        has_next: False at an episode's last step if its successor was not logged.
-        action_space, discrete: The actions' space, or only whether they are choices. Inferred by default.
-        episode, step: Whole numbers. By default, an episode starts wherever a row does not continue the last.
-        ids: Columns to show with each row, which no model reads.
-        propensities: The probability with which each logged action was chosen.
-        allowed, next_allowed: Masks over `choices`, before and after the step. The second defaults to the next step's.
-
-    Example:
-        >>> data = Transitions([[0.0], [1.0]], ["right", "left"], [[1.0], [0.0]], rewards=[1.0, float("nan")])
-        >>> data.choices.tolist(), data.labelled.tolist()
-        (['left', 'right'], [True, False])
-    """
+class _Fields:
+    """What transitions hold."""
 
     observations: Float[np.ndarray, "n obs"]  # the log's own numbers, with codes for words and NaN where missing
     actions: Float32[np.ndarray, "n act"] | Shaped[np.ndarray, " n"]  # the log's own numbers, or codes for words
@@ -140,6 +109,120 @@ class Transitions:
     env_id: str | None  # the environment that the source names, which may no longer exist
     env_spec: Mapping[str, Any] | None  # its `kwargs`, `max_episode_steps` and `additional_wrappers`, as plain data
     reference_scores: tuple[float, float] | None  # the source's returns for a normalised score of 0 and of 100
+
+    def __len__(self) -> int:
+        return len(self.observations)
+
+    def _set(self, **fields: Any) -> Self:
+        vars(self).update({name: _frozen(value) for name, value in fields.items()})
+        return self
+
+# %% ../../nbs/data/transitions.ipynb #d699c586
+class _Views(_Fields):
+    """What follows from the fields."""
+
+    @property
+    def discrete(self) -> bool:
+        """Whether the actions are choices."""
+        return isinstance(self.action_space, spaces.Discrete)
+
+    @property
+    def choices(self) -> np.ndarray:
+        """The words or numbers that a discrete action can be; none if actions are continuous."""
+        return self.layout.choices(self.action_space) if isinstance(self.action_space, spaces.Discrete) else np.empty(0)
+
+    @property
+    def action_codes(self) -> Int64[np.ndarray, " n"]:
+        """Each discrete action's position among the `choices`."""
+        if self.layout.action_labels:
+            return self.actions
+        order = np.argsort(self.choices)
+        return order[np.searchsorted(self.choices, self.actions, sorter=order)]
+
+    @property
+    def labelled(self) -> Bool[np.ndarray, " n"]:
+        """Where the reward was observed: neither missing nor estimated."""
+        known = ~np.isnan(self.rewards)
+        return known if self.estimated is None else known & ~self.estimated
+
+    @cached_property
+    def continues(self) -> Bool[np.ndarray, " n"]:
+        """Where the row below is this row's next step, judged by the values and never by position alone."""
+        follows = _follows(self)
+        follows[:-1] &= (np.diff(self.episode) == 0) & (np.diff(self.step) > 0)
+        return _frozen(follows)
+
+    def __repr__(self) -> str:
+        estimates = 0 if self.estimated is None else int(self.estimated.sum())
+        actions = f"one of {listing(self.choices, 6)}" if self.discrete else f"{self.actions.shape[1]} continuous"
+        return (
+            f"Transitions(rows: {len(self):,}, episodes: {len(np.unique(self.episode)):,}, "
+            f"observations: {self.observations.shape[1]}, actions: {actions}, "
+            f"labels: {int(self.labelled.sum()):,}, estimates: {estimates:,})"
+        )
+
+# %% ../../nbs/data/transitions.ipynb #f488efa3
+class _Variants(_Views):
+    """Other transitions that are made from these, and the digest that tells them apart."""
+
+    origin: Origin | None = None  # how to load these very rows again, unless they were built or changed in Python
+
+    def with_origin(self, origin: Origin | None) -> Self:
+        """The same transitions, sharing their memory, with a record of where they came from."""
+        return copy.copy(self)._set(origin=origin)
+
+    def take(self, rows: Any) -> Self:
+        """The given rows (indices, a mask or a slice), with the layout and action space of the whole."""
+        rows = rows if isinstance(rows, slice) else np.atleast_1d(rows if np.size(rows) else np.empty(0, int))
+        part = self.with_origin(None)
+        vars(part).pop("continues", None)
+        arrays = {name: value[rows] for name, value in vars(part).items() if isinstance(value, np.ndarray)}
+        return part._set(**arrays, ids={name: _frozen(column[rows]) for name, column in self.ids.items()})
+
+    def with_rewards(self, rewards: Any, estimated: Any = None, reward_deviation: Any = None) -> Self:
+        """The same transitions, sharing their memory, with other rewards."""
+        origin = self.origin and self.origin._replace(own_rewards=False)
+        return self.with_origin(origin)._set(**_reward_fields(rewards, estimated, reward_deviation, len(self)))
+
+    def without_rewards(self) -> Self:
+        """The same transitions, sharing their memory, with no reward observed."""
+        return self.with_rewards(None)
+
+    def fingerprint(self) -> str:
+        """A SHA-256 digest of the transitions in their order, whatever their rewards and source file."""
+        text = [list(map(spelling, part.labels)) for part in self.layout.parts if part.labels]
+        header = [1, self.observations.shape, self.actions.shape, text, list(map(spelling, self.layout.action_labels))]
+        digest = hashlib.sha256(json.dumps(header).encode())
+        for array in (self.observations, self.actions, self.next_observations, self.terminated):
+            for start in range(0, len(self), BLOCK):
+                block = array[start : start + BLOCK]
+                digest.update((block + block.dtype.type(0)).tobytes())  # adding zero turns -0.0 into 0.0
+        return digest.hexdigest()
+
+# %% ../../nbs/data/transitions.ipynb #c47f5b9d
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Transitions(_Variants):
+    """A log of transitions, as read-only NumPy arrays with a row for each.
+
+    Build one from rows that are already paired. `rlf.load` pairs the steps of a log.
+
+    Args:
+        observations, next_observations: Arrays or dictionaries of arrays, of numbers or words. NaN is a missing value.
+        actions: A word, a number or a vector for each row.
+        rewards: NaN where not observed. `estimated` marks those that a model gave, with their `reward_deviation`.
+        terminated, truncated: Whether no reward follows the step, and whether the log merely stops there.
+        has_next: False at an episode's last step if its successor was not logged.
+        action_space, discrete: The actions' space, or only whether they are choices. Inferred by default.
+        episode, step: Whole numbers. By default, an episode starts wherever a row does not continue the last.
+        ids: Columns to show with each row, which no model reads.
+        propensities: The probability with which each logged action was chosen.
+        allowed, next_allowed: Masks over `choices`, before and after the step. The second defaults to the next step's.
+
+    Example:
+        >>> data = Transitions([[0.0], [1.0]], ["right", "left"], [[1.0], [0.0]], rewards=[1.0, float("nan")])
+        >>> data.choices.tolist(), data.labelled.tolist()
+        (['left', 'right'], [True, False])
+    """
 
     def __init__(
         self,
@@ -175,116 +258,32 @@ class Transitions:
         self._set(**_choice_fields(self, propensities, allowed, next_allowed))
         self._set(env_id=env_id, env_spec=env_spec, reference_scores=reference_scores)
 
-    def _set(self, **fields: Any) -> "Transitions":
-        vars(self).update({name: _frozen(value) for name, value in fields.items()})
-        return self
-
-    def __len__(self) -> int:
-        return len(self.observations)
-
-    def __repr__(self) -> str:
-        estimates = 0 if self.estimated is None else int(self.estimated.sum())
-        actions = f"one of {listing(self.choices, 6)}" if self.discrete else f"{self.actions.shape[1]} continuous"
-        return (
-            f"Transitions(rows: {len(self):,}, episodes: {len(np.unique(self.episode)):,}, "
-            f"observations: {self.observations.shape[1]}, actions: {actions}, "
-            f"labels: {int(self.labelled.sum()):,}, estimates: {estimates:,})"
-        )
-
-    @property
-    def origin(self) -> Origin | None:
-        """How to load these very rows again; None if they were built, chosen or changed in Python."""
-        return vars(self).get("_origin")
-
-    def with_origin(self, origin: Origin | None) -> "Transitions":
-        """The same transitions, sharing their memory, with a record of where they came from."""
-        return copy.copy(self)._set(_origin=origin)
-
-    @property
-    def discrete(self) -> bool:
-        """Whether the actions are choices."""
-        return isinstance(self.action_space, spaces.Discrete)
-
-    @property
-    def choices(self) -> np.ndarray:
-        """The words or numbers that a discrete action can be; none if actions are continuous."""
-        return self.layout.choices(self.action_space) if isinstance(self.action_space, spaces.Discrete) else np.empty(0)
-
-    @property
-    def action_codes(self) -> Int64[np.ndarray, " n"]:
-        """Each discrete action's position among the `choices`."""
-        if self.layout.action_labels:
-            return self.actions
-        order = np.argsort(self.choices)
-        return order[np.searchsorted(self.choices, self.actions, sorter=order)]
-
-    @property
-    def labelled(self) -> Bool[np.ndarray, " n"]:
-        """Where the reward was observed: neither missing nor estimated."""
-        known = ~np.isnan(self.rewards)
-        return known if self.estimated is None else known & ~self.estimated
-
-    @cached_property
-    def continues(self) -> Bool[np.ndarray, " n"]:
-        """Where the row below is this row's next step, judged by the values and never by position alone."""
-        follows = _follows(self)
-        follows[:-1] &= (np.diff(self.episode) == 0) & (np.diff(self.step) > 0)
-        return _frozen(follows)
-
-    def take(self, rows: Any) -> "Transitions":
-        """The given rows (indices, a mask or a slice), with the layout and action space of the whole."""
-        rows = rows if isinstance(rows, slice) else np.atleast_1d(rows if np.size(rows) else np.empty(0, int))
-        part = self.with_origin(None)
-        vars(part).pop("continues", None)
-        arrays = {name: value[rows] for name, value in vars(part).items() if isinstance(value, np.ndarray)}
-        return part._set(**arrays, ids={name: _frozen(column[rows]) for name, column in self.ids.items()})
-
-    def with_rewards(self, rewards: Any, estimated: Any = None, reward_deviation: Any = None) -> "Transitions":
-        """The same transitions, sharing their memory, with other rewards."""
-        origin = self.origin and self.origin._replace(own_rewards=False)
-        return self.with_origin(origin)._set(**_reward_fields(rewards, estimated, reward_deviation, len(self)))
-
-    def without_rewards(self) -> "Transitions":
-        """The same transitions, sharing their memory, with no reward observed."""
-        return self.with_rewards(None)
-
     def conform(self, layout: Layout, action_space: spaces.Space | None = None) -> "Transitions":
         """These transitions in another log's columns, categories and choices, so that its models can read them."""
         same = layout == self.layout and action_space in (None, self.action_space)
         return self if same else _conform(self, layout, action_space)
 
-    def fingerprint(self) -> str:
-        """A SHA-256 digest of the transitions in their order, whatever their rewards and source file."""
-        text = [list(map(spelling, part.labels)) for part in self.layout.parts if part.labels]
-        header = [1, self.observations.shape, self.actions.shape, text, list(map(spelling, self.layout.action_labels))]
-        digest = hashlib.sha256(json.dumps(header).encode())
-        for array in (self.observations, self.actions, self.next_observations, self.terminated):
-            for start in range(0, len(self), BLOCK):
-                block = array[start : start + BLOCK]
-                digest.update((block + block.dtype.type(0)).tobytes())  # adding zero turns -0.0 into 0.0
-        return digest.hexdigest()
-
-# %% ../../nbs/data/transitions.ipynb #25a832c6
+# %% ../../nbs/data/transitions.ipynb #3ad2a53e
 def _step_fields(
     observations: Any, actions: Any, successors: Any, layout: Any, space: Any, discrete: bool | None
 ) -> dict[str, Any]:
     if successors is None:
         raise DataError("next_observations is missing: pass the arrays to `rlf.load` as a dictionary to derive it")
     if shape := getattr(observations, "shape", ()):
-        check_size(shape[0], int(np.prod(shape[1:])))
-    flatten = flat_rows if layout else exact_rows
+        checks.check_size(shape[0], int(np.prod(shape[1:])))
+    flatten = checks.flat_rows if layout else exact_rows
     layout = layout or Layout.from_batches(observations, successors)
     observations = flatten(layout, observations, "observations")
     count = len(observations)
     if count == 0:
         raise DataError("observations has no rows")
     successors = flatten(layout, successors, "next_observations")
-    check_length(successors, "next_observations", count)
+    checks.check_length(successors, "next_observations", count)
     if flatten is exact_rows:
         layout = with_precision(layout, observations, successors)
     observations, successors = (rows.astype(layout.dtype, copy=False) for rows in (observations, successors))
     actions, space, layout = read_actions(checked_actions(actions, count), space, discrete, layout)
-    check_size(count, observations.shape[1], actions.size // count)
+    checks.check_size(count, observations.shape[1], actions.size // count)
     return dict(
         observations=observations, actions=actions, next_observations=successors, layout=layout, action_space=space
     )
@@ -295,14 +294,13 @@ def _ending_fields(data: Transitions, terminated: Any, truncated: Any, has_next:
     terminated = as_flags(terminated, "terminated", count)
     truncated = as_flags(truncated, "truncated", count) & ~terminated
     has_next = np.ones(count, bool) if has_next is None else as_flags(has_next, "has_next", count)
-    refuse_first(
-        ~(has_next | terminated | truncated), has_next, "has_next", "only an episode's last step may lack a successor"
-    )
+    stranded = ~(has_next | terminated | truncated)
+    refuse_first(stranded, has_next, "has_next", "only an episode's last step may lack a successor")
     if not same_rows(successors[~has_next], data.observations[~has_next]).all():
         successors = np.where(has_next[:, None], successors, data.observations)
     return dict(terminated=terminated, truncated=truncated, has_next=has_next, next_observations=successors)
 
-# %% ../../nbs/data/transitions.ipynb #fd309fd4
+# %% ../../nbs/data/transitions.ipynb #08287090
 def _source_fields(
     data: Transitions, episode: Any, step: Any, ids: Mapping[str, Any], observation_names: Any, action_names: Any
 ) -> dict[str, Any]:
@@ -310,7 +308,7 @@ def _source_fields(
     episode = np.r_[0, np.cumsum(~_follows(data)[:-1])] if episode is None else as_whole(episode, "episode", count)
     columns = {str(name): _frozen(np.atleast_1d(column)) for name, column in ids.items()}
     for name, column in columns.items():
-        check_length(column, f"the id column {name!r}", count)
+        checks.check_length(column, f"the id column {name!r}", count)
     actions = ["action"] if data.discrete else [f"action_{index}" for index in range(data.actions.shape[1])]
     return dict(
         episode=episode,
