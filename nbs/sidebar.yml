@@ -2,33 +2,55 @@
 website:
   sidebar:
     contents:
-      - text: The tour
-        href: index.ipynb
-      - section: Tutorials
+      - section: Start here
         contents:
+          - guide/install.ipynb
+          - text: The tour
+            href: index.ipynb
           - guide/data.ipynb
           - guide/spreadsheet.ipynb
-          - study/study.ipynb
-          - study/widget.ipynb
+          - guide/better.ipynb
+          - guide/shipping.ipynb
+          - guide/images.ipynb
           - completion/complete.ipynb
           - pamc/train.ipynb
+      - section: Reference
+        contents:
+          - guide/api.ipynb
+          - guide/departures.ipynb
+          - guide/architecture.ipynb
       - section: Results
         contents:
           - experiments/label_results.ipynb
+          - experiments/label_stopping.ipynb
           - experiments/score_maps.ipynb
-          - experiments/study_trials.ipynb
           - experiments/completion.ipynb
           - experiments/screening.ipynb
           - experiments/pamc_results.ipynb
           - experiments/speed.ipynb
       - section: Estimating rewards
         contents:
-          - representation/time_scale.ipynb
+          - rewards/feedback.ipynb
+          - rewards/likelihoods.ipynb
           - rewards/features.ipynb
-          - rewards/ridge.ipynb
+          - rewards/terms.ipynb
+          - rewards/curves.ipynb
+          - rewards/effects.ipynb
+          - rewards/regions.ipynb
+          - rewards/dictionary.ipynb
           - rewards/kernel.ipynb
+          - rewards/tuning.ipynb
+          - rewards/outliers.ipynb
+          - rewards/ridge.ipynb
+          - rewards/posterior.ipynb
+          - rewards/fitting.ipynb
           - rewards/model.ipynb
-      - section: Choosing labels
+          - rewards/ordinal.ipynb
+          - rewards/questions.ipynb
+          - rewards/raters.ipynb
+          - rewards/sums.ipynb
+          - rewards/units.ipynb
+      - section: Choosing questions
         contents:
           - selection/design.ipynb
           - selection/planner.ipynb
@@ -36,28 +58,42 @@ website:
           - selection/rounds.ipynb
           - selection/strategies.ipynb
           - selection/selector.ipynb
+          - selection/questions.ipynb
+          - selection/stretches.ipynb
       - section: Learning a policy
         contents:
+          - study/training.ipynb
+          - offline/problem.ipynb
           - offline/n_step.ipynb
+          - offline/training.ipynb
+          - offline/cloning.ipynb
           - offline/critic.ipynb
           - offline/rehearsal.ipynb
-          - offline/training.ipynb
           - offline/iql.ipynb
+          - offline/td3_bc.ipynb
+          - offline/q_learning.ipynb
+          - offline/practice.ipynb
+          - offline/model_based.ipynb
           - offline/policy.ipynb
-          - evaluation/environment.ipynb
-          - evaluation/fqe.ipynb
-      - section: Running a study
+          - offline/answers.ipynb
+          - offline/familiarity.ipynb
+          - offline/export.ipynb
+          - offline/policy_files.ipynb
+          - offline/checkpoints.ipynb
+      - section: Judging a policy
         contents:
-          - study/stopping.ipynb
-          - study/checks.ipynb
-          - study/report.ipynb
-          - study/store.ipynb
-          - study/sources.ipynb
-          - study/sheets.ipynb
-          - study/rows.ipynb
-          - study/holders.ipynb
-          - study/pictures.ipynb
-          - study/arguments.ipynb
+          - simulator/regression.ipynb
+          - simulator/episodes.ipynb
+          - simulator/dynamics.ipynb
+          - simulator/local_noise.ipynb
+          - simulator/support.ipynb
+          - simulator/simulator.ipynb
+          - simulator/relevance.ipynb
+          - evaluation/estimate.ipynb
+          - evaluation/actors.ipynb
+          - evaluation/step_rewards.ipynb
+          - evaluation/replay.ipynb
+          - evaluation/environment.ipynb
       - section: Completing a matrix
         contents:
           - completion/entries.ipynb
@@ -65,6 +101,7 @@ website:
           - completion/conformal.ipynb
           - completion/sampling.ipynb
           - completion/confidence.ipynb
+          - completion/thin_lines.ipynb
           - completion/structure.ipynb
           - completion/features.ipynb
           - completion/graph.ipynb
@@ -79,8 +116,8 @@ website:
           - pamc/ppo.ipynb
           - pamc/blending.ipynb
           - pamc/table.ipynb
+          - pamc/silence.ipynb
           - pamc/drift.ipynb
-          - representation/embeddings.ipynb
           - pamc/embedded.ipynb
           - pamc/baselines.ipynb
           - pamc/curiosity.ipynb
@@ -101,28 +138,33 @@ website:
           - theory/calibration.ipynb
           - theory/regret.ipynb
           - theory/reported.ipynb
-      - section: Tasks
+      - section: Inside a study
         contents:
-          - tasks/two_rooms.ipynb
-          - tasks/mazes.ipynb
-          - tasks/sepsis.ipynb
-          - tasks/tabular.ipynb
-          - tasks/low_rank.ipynb
-          - tasks/dosing.ipynb
-          - tasks/reveal.ipynb
-      - section: Running experiments
-        contents:
-          - sweeps/simulate.ipynb
-          - sweeps/sweep.ipynb
-          - sweeps/results.ipynb
-          - sweeps/workers.ipynb
-          - sweeps/statistics.ipynb
-          - experiments/domains.ipynb
-          - experiments/pipelines.ipynb
-          - experiments/label_runs.ipynb
-          - experiments/label_benchmark.ipynb
-          - experiments/pamc_runs.ipynb
-          - experiments/pamc_sweeps.ipynb
+          - study/study.ipynb
+          - study/widget.ipynb
+          - study/sheets.ipynb
+          - study/stopping.ipynb
+          - study/checks.ipynb
+          - study/report.ipynb
+          - study/ledger.ipynb
+          - study/store.ipynb
+          - study/database.ipynb
+          - study/arguments.ipynb
+          - study/commands.ipynb
+          - study/drivers.ipynb
+          - study/entry.ipynb
+          - study/identity.ipynb
+          - study/logs.ipynb
+          - study/maps.ipynb
+          - study/migration.ipynb
+          - study/model.ipynb
+          - study/oracle.ipynb
+          - study/pages.ipynb
+          - study/pictures.ipynb
+          - study/raters.ipynb
+          - study/reservations.ipynb
+          - study/rows.ipynb
+          - study/sources.ipynb
       - section: Reading and writing data
         contents:
           - data/transitions.ipynb
@@ -130,34 +172,77 @@ website:
           - data/save.ipynb
           - data/layout.ipynb
           - data/episodes.ipynb
+          - data/clocks.ipynb
+          - data/breaks.ipynb
           - data/roles.ipynb
-          - data/arrays.ipynb
+          - data/actions.ipynb
           - data/array_files.ipynb
-          - data/minari_folders.ipynb
-          - data/frames.ipynb
-          - data/tables.ipynb
+          - data/arrays.ipynb
           - data/cells.ipynb
+          - data/checks.ipynb
           - data/columns.ipynb
           - data/dates.ipynb
-          - data/spreadsheets.ipynb
-          - data/record.ipynb
-          - data/checks.ipynb
-          - data/files.ipynb
+          - data/delimited.ipynb
           - data/errors.ipynb
-      - section: Shared parts
+          - data/files.ipynb
+          - data/frames.ipynb
+          - data/headers.ipynb
+          - data/minari_folders.ipynb
+          - data/precision.ipynb
+          - data/record.ipynb
+          - data/saved_tables.ipynb
+          - data/spreadsheets.ipynb
+          - data/stacks.ipynb
+          - data/summaries.ipynb
+          - data/tables.ipynb
+      - section: Representations
         contents:
+          - representation/representation.ipynb
+          - representation/reduction.ipynb
+          - representation/actions.ipynb
+          - representation/time_scale.ipynb
           - representation/networks.ipynb
+          - representation/optimiser.ipynb
           - representation/descent.ipynb
+          - representation/embeddings.ipynb
+      - section: Tasks
+        contents:
+          - tasks/ward.ipynb
+          - tasks/two_rooms.ipynb
+          - tasks/mazes.ipynb
+          - tasks/dosing.ipynb
+          - tasks/low_rank.ipynb
+          - tasks/reveal.ipynb
+          - tasks/sepsis.ipynb
+          - tasks/tabular.ipynb
+      - section: Running experiments
+        contents:
+          - sweeps/simulate.ipynb
+          - sweeps/sweep.ipynb
+          - sweeps/results.ipynb
+          - sweeps/statistics.ipynb
+          - sweeps/workers.ipynb
+          - experiments/suite.ipynb
+          - experiments/domains.ipynb
+          - experiments/label_benchmark.ipynb
+          - experiments/label_runs.ipynb
+          - experiments/pamc_runs.ipynb
+          - experiments/pipelines.ipynb
+          - experiments/suite_gymnasium.ipynb
+          - experiments/suite_published.ipynb
+          - experiments/suite_reported.ipynb
+          - experiments/suite_runs.ipynb
+          - experiments/suite_tasks.ipynb
+          - experiments/suite_tuning.ipynb
+          - experiments/training_runs.ipynb
+      - section: Commands and shared parts
+        contents:
+          - cli/main.ipynb
+          - cli/common.ipynb
+          - cli/complete.ipynb
+          - cli/labelling.ipynb
+          - cli/serving.ipynb
+          - cli/simulate.ipynb
+          - cli/using.ipynb
           - core/compiled.ipynb
           - core/plots.ipynb
-      - section: Reference
-        contents:
-          - guide/api.ipynb
-          - cli/main.ipynb
-          - cli/simulate.ipynb
-          - cli/labelling.ipynb
-          - cli/using.ipynb
-          - cli/complete.ipynb
-          - cli/common.ipynb
-          - guide/departures.ipynb
-          - guide/architecture.ipynb
