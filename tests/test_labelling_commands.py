@@ -104,6 +104,7 @@ def test_the_report_names_a_slip_by_its_query(run):
     sheet.assign(reward=sheet.reward.replace(slip.reward, 100 * slip.reward)).to_csv("one.csv", index=False)
     run("tell a.rlf one.csv")
     said = run("report a.rlf --out report.html")
+    assert "one.csv, line 12: " in said
     assert f"{slip['query']} (episode {slip.episode}, step {slip.step}, tank " in said and "decimal mark" in said
     assert slip["query"] in Path("report.html").read_text(encoding="utf-8")
     assert "already exists" in run("report a.rlf --out report.html", fails=True)

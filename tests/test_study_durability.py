@@ -1,4 +1,4 @@
-"""No label is lost to a kill, a full disk or a race.
+"""No answer is lost to a kill, a full disk or a race.
 
 The scenarios fork, which is unsafe once JAX has started its threads. So they run in a fresh process, with this file
 as the script.
@@ -14,6 +14,7 @@ import sys
 import time
 import traceback
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -61,20 +62,36 @@ def assert_sound(path):
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     study = rlf.Study(walk(40_000), path)
-    assert study.history.row.tolist() == list(study.labels) and (study.history.groupby("batch").size() == BATCH).all()
+    assert study.history.row.tolist() == [question.rows[0] for question in study.answers]
+    assert (study.history.groupby("batch").size() == BATCH).all()
+
+
+@cache
+def of_any_kind(row):
+    """A question that starts at this row, and its answer."""
+    return [
+        (rlf.Question("row", row), row / 7),
+        (rlf.Question("total", [row, row + 1]), -row / 7),
+        (rlf.Question("rating", [row, row + 1], levels=7), 1 + row % 7),
+        (rlf.Question("comparison", [row, row + 1], [row + 5]), row % 3 / 2),
+    ][row % 4]
 
 
 def kills(path):
     data, draw, stored, mid_write = walk(40_000), random.Random(0), 0, 0
     study, journal = rlf.Study(data, path), Path(f"{path}-journal")
+
+    def tell(start):
+        study.tell(*zip(*map(of_any_kind, range(start, start + BATCH)), strict=True), by=f"rater {start // BATCH}")
+
     began = time.perf_counter()
     for stored in range(BATCH, 6 * BATCH, BATCH):
-        study.tell(rows := range(stored - BATCH, stored), reward(rows))
+        tell(stored - BATCH)
     one_tell = (time.perf_counter() - began) / 5  # only to spread the kills over a few calls on any disk
 
     def tell_until_killed(say):
         for start in range(stored, stored + 15 * BATCH, BATCH):
-            study.tell(rows := range(start, start + BATCH), reward(rows))
+            tell(start)
             say(start + BATCH)
         signal.pause()
 
@@ -86,12 +103,13 @@ def kills(path):
         assert finish(child) == -signal.SIGKILL
         acknowledged += said
         mid_write += journal.exists()
-        labels = rlf.Study(data, path).labels
-        assert len(labels) - acknowledged[-1] in (0, BATCH)  # the last batch may be stored but not yet acknowledged
-        assert labels == first(stored := len(labels))
+        stored = len(study.answers)  # a handle reads only what is new to it; a fresh one reads it all below
+        assert stored - acknowledged[-1] in (0, BATCH)  # the last batch may be stored but not yet acknowledged
+    told = [(event.question, event.answer, event.rater) for event in rlf.Study(data, path).status().told]
+    assert told == [(*of_any_kind(row), f"rater {row // BATCH}") for row in range(stored)]
     assert_sound(path)
     assert mid_write >= 5, "the kills missed the writes, so this proved nothing"
-    print(f"200 kills, {mid_write} in the middle of a write; {stored} labels intact")
+    print(f"200 kills, {mid_write} in the middle of a write; {stored} answers intact")
 
 
 def full_disk(path):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/cli/main.ipynb #3e70eff6
+# %% ../../nbs/cli/main.ipynb #1b66e6df
 import os
 import sys
 import warnings
@@ -15,16 +15,18 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from . import complete, labelling, serving, simulate, using
+from . import complete, known, labelling, serving, simulate, using
 from .common import ReadsALog
 from ..data.errors import DataError
 
-# %% ../../nbs/cli/main.ipynb #7f68485b
+# %% ../../nbs/cli/main.ipynb #9e0fe98b
 _COMMANDS = {
     "Try it": [simulate.demo, simulate.simulate, simulate.sweep, simulate.suite],
     "Label a log": [
         labelling.ask,
         labelling.tell,
+        known.tell_outcomes,
+        known.tell_comparisons,
         labelling.status,
         labelling.report,
         labelling.release,
@@ -35,7 +37,15 @@ _COMMANDS = {
     "Use a policy": [serving.act, serving.export],
     "Fill in a matrix": [complete.complete],
 }
-_READ_A_LOG = (simulate.simulate, labelling.ask, labelling.report, labelling.extend, *_COMMANDS["Use the labels"])
+_READ_A_LOG = (
+    simulate.simulate,
+    labelling.ask,
+    labelling.report,
+    labelling.extend,
+    known.tell_outcomes,
+    known.tell_comparisons,
+    *_COMMANDS["Use the labels"],
+)
 
 # %% ../../nbs/cli/main.ipynb #cbbc4ab5
 def _show_version(wanted: bool) -> None:

@@ -43,7 +43,13 @@ def annotate(
     labels = int(annotated.labelled.sum())
     print(f"Wrote {out}: {many(labels, 'label')} and {many(len(annotated) - labels, 'estimated reward')}.")
 
-# %% ../../nbs/cli/using.ipynb #b94af3a6
+# %% ../../nbs/cli/using.ipynb #386d1db0
+def _told(study: Any) -> str:
+    from rlf_nb.study.questions import counted
+
+    return counted(event.question for event in study.status().told)
+
+
 def _trained(
     source: Any, learners: list[str] | None, seed: int, discount: float | None, for_iql: dict[str, Any]
 ) -> Any:
@@ -57,7 +63,7 @@ def _trained(
     fit = source.train if is_a_study else partial(training.train, source)
     return fit(learners, seed, discount=discount)
 
-# %% ../../nbs/cli/using.ipynb #90bf0338
+# %% ../../nbs/cli/using.ipynb #8f27409e
 def train(
     context: Context,
     source: Annotated[str, Argument(metavar="STUDY", help="A study, or a dataset in which every row has a reward.")],
@@ -91,8 +97,8 @@ def train(
     policy.save(out, overwrite)
     if len(policy.comparison) > 1:
         print(policy.candidates.to_string(index=False, float_format="{:.4g}".format), policy.reason, sep="\n")
-    rows, labels = (opened.data, len(opened.labels)) if from_study else (opened, int(opened.labelled.sum()))
-    print(f"Trained on {many(len(rows), 'transition')} with {many(labels, 'label')}, and wrote {out}.")
+    rows, told = (opened.data, _told(opened)) if from_study else (opened, many(int(opened.labelled.sum()), "label"))
+    print(f"Trained on {many(len(rows), 'transition')} with {told}, and wrote {out}.")
 
 # %% ../../nbs/cli/using.ipynb #1809403d
 def evaluate(

@@ -18,7 +18,7 @@ from urllib.parse import quote
 
 from .migration import upgrade_tables
 
-# %% ../../nbs/study/database.ipynb #6fd134c7
+# %% ../../nbs/study/database.ipynb #1275b387
 _APPLICATION = 0x524C4653  # "RLFS"
 _VERSION = 2
 _TABLES = (
@@ -27,9 +27,10 @@ _TABLES = (
         episode INTEGER NOT NULL, step INTEGER NOT NULL, ids TEXT NOT NULL, former TEXT NOT NULL DEFAULT '[]')""",
     """questions (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
         steps TEXT NOT NULL, other TEXT NOT NULL DEFAULT '[]', levels INTEGER NOT NULL DEFAULT 0)""",
-    "batches (batch INTEGER PRIMARY KEY, time TEXT NOT NULL, source TEXT NOT NULL, rater TEXT)",
+    "batches (batch INTEGER PRIMARY KEY, time TEXT NOT NULL, source TEXT NOT NULL)",
     """events (event INTEGER PRIMARY KEY, batch INTEGER NOT NULL REFERENCES batches,
-        kind TEXT NOT NULL, question INTEGER NOT NULL REFERENCES questions, answer REAL)""",
+        kind TEXT NOT NULL, question INTEGER NOT NULL REFERENCES questions, answer REAL,
+        rater TEXT NOT NULL DEFAULT '', line INTEGER)""",
 )
 
 

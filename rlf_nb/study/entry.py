@@ -5,27 +5,29 @@
 # %% auto #0
 __all__ = ['Entry']
 
-# %% ../../nbs/study/entry.ipynb #e2af9d00
+# %% ../../nbs/study/entry.ipynb #76ef1722
 from collections.abc import Callable
 from typing import Any
 
 from anywidget import AnyWidget
-from traitlets import Bool, Float, Int, Unicode
+from traitlets import Bool, Float, Int, List, Unicode
 
-# %% ../../nbs/study/entry.ipynb #73335f02
+# %% ../../nbs/study/entry.ipynb #034bd196
 _VIEW = """
 const PAUSE = 300;  // milliseconds
-const PAGE = `<div><progress></progress> <span></span></div>
-<div style="margin:0.4em 0">
-<input placeholder="reward, then Enter" aria-label="reward" autocomplete="off" style="width:12em; padding:0.3em">
-<button class="jupyter-button">Save</button> <button class="jupyter-button">Skip</button>
-<button class="jupyter-button">Undo</button>
+const PAGE = `<div style="min-height:1.6em"><progress></progress> <span></span></div>
+<div style="min-height:1.6em; font-weight:bold"></div>
+<div style="display:flex; flex-wrap:wrap; gap:0.3em; align-items:center">
+<input aria-label="answer" autocomplete="off" style="width:12em; padding:0.3em"><div style="display:contents"></div>
+<button>Save</button><button>Skip</button><button>Undo</button>
 <small>or type <b>s</b> to skip, <b>u</b> to undo</small></div>
-<div role="status" style="min-height:1.4em"></div>`;
+<div role="status" style="height:2.9em; margin-top:0.3em; overflow:auto"></div>`;
 
 function render({model, el}) {
+  el.classList.add("rlf-entry");
   el.innerHTML = PAGE;
-  const [bar, count, box, status] = el.querySelectorAll("progress, span, input, [role=status]");
+  const [bar, count, prompt, box, choices, status] =
+    el.querySelectorAll("progress, span, [style*=bold], input, input + div, [role=status]");
   const say = (text, problem) => {
     status.textContent = text;
     status.style.color = problem ? "var(--jp-error-color1, firebrick)" : "inherit";
@@ -34,25 +36,48 @@ function render({model, el}) {
     bar.hidden = model.get("progress") < 0;
     bar.value = Math.max(model.get("progress"), 0);
     count.textContent = model.get("count");
-    say(model.get("message"), model.get("problem"));
+    prompt.textContent = model.get("prompt");
+    box.placeholder = `${model.get("noun")}, then Enter`;
   };
-  model.on("change:progress change:count change:message change:problem change:turn", show);
+  const announce = () => say(model.get("message"), model.get("problem"));
+  model.on("change:progress change:count change:prompt change:noun", show);
+  model.on("change:message change:problem change:turn", announce);
   show();
+  announce();
+  offer(model, choices);
   box.onpaste = event => {  // the box would join the cells with a space, as in 1 250
     if (!/[\\t\\r\\n]/.test(event.clipboardData.getData("text").trim())) return;
     event.preventDefault();
     say("Paste one cell at a time.", true);
   };
-  listen(model, box, el.querySelectorAll("button"), say);
+  listen(model, el, box, say);
 }
 export default {render};
 """
 
-# %% ../../nbs/study/entry.ipynb #74e23288
+# %% ../../nbs/study/entry.ipynb #7d558e42
+_BUTTONS = """
+function offer(model, place) {
+  const make = ([label, text, key]) => {
+    const button = Object.assign(document.createElement("button"), {textContent: label, value: text});
+    button.dataset.key = key;
+    return button;
+  };
+  const update = () => place.replaceChildren(...model.get("choices").map(make));
+  model.on("change:choices", update);
+  update();
+}
+"""
+_LOOKS = """
+.rlf-entry button {padding:0.4em 0.8em; min-width:2.6em; border:0; color:inherit; background:#8883; cursor:pointer}
+.rlf-entry button[aria-disabled=true] {opacity:0.6}
+"""
+
+# %% ../../nbs/study/entry.ipynb #b586904c
 _KEYS = """
-function listen(model, box, buttons, say) {
-  let waiting = false, blindUntil = 0, timer;
-  const enable = on => buttons.forEach(button => button.ariaDisabled = !on);
+function listen(model, el, box, say) {
+  let waiting = false, enabled = true, blindUntil = 0, timer;
+  const enable = on => { enabled = on; el.querySelectorAll("button").forEach(each => each.ariaDisabled = !on); };
   const isBlind = () => waiting || performance.now() < blindUntil;
   const send = text => {
     model.send({turn: model.get("turn"), text});
@@ -72,31 +97,34 @@ function listen(model, box, buttons, say) {
   const typed = () => { if (isBlind()) blindUntil = performance.now() + PAUSE; };
   box.oninput = typed;
   box.onkeydown = event => {
+    const button = [...el.querySelectorAll("button")].find(each => each.dataset.key === event.key);
+    if (button && !box.value && !event.repeat && !event.altKey) return button.click();
     if (event.key !== "Enter" || event.repeat || event.isComposing) return;
     if (!isBlind()) return send(box.value);
     typed();
     box.select();
-    if (box.value) say(`${box.value} came before this row was shown, and was not stored. Enter stores it.`, true);
+    if (box.value) say(`${box.value} came before this question was shown, and was not stored. Enter stores it.`, true);
   };
-  for (const button of buttons) {
-    button.onmousedown = event => event.preventDefault();  // the box keeps the keyboard
-    button.onclick = event => {
-      if (event.detail > 1 || button.ariaDisabled === "true") return;
-      send(button.textContent === "Save" ? box.value : button.textContent);
-    };
-  }
+  el.onmousedown = event => { if (event.target.matches("button")) event.preventDefault(); };  // the box keeps the keys
+  el.onclick = ({target, detail}) => {
+    if (!target.matches("button") || detail > 1 || !enabled) return;
+    send(target.textContent === "Save" ? box.value : target.value || target.textContent);
+  };
 }
 """
 
-# %% ../../nbs/study/entry.ipynb #6599a38d
+# %% ../../nbs/study/entry.ipynb #d07f4de0
 class Entry(AnyWidget):
-    """A box and three buttons, which pass each answer to `on_answer` as text."""
+    """A box and some buttons, which pass each answer to `on_answer` as text."""
 
-    _esm = _VIEW + _KEYS
-    _css = ".jupyter-button[aria-disabled=true] {opacity: 0.6}"
+    _esm = _VIEW + _BUTTONS + _KEYS
+    _css = _LOOKS
     turn = Int(0).tag(sync=True)
     progress = Float(-1).tag(sync=True)  # from 0 to 1; negative for no bar
     count = Unicode().tag(sync=True)
+    prompt = Unicode().tag(sync=True)
+    noun = Unicode("answer").tag(sync=True)
+    choices = List().tag(sync=True)  # each a button's label, the text that it sends, and its key
     message = Unicode().tag(sync=True)
     problem = Bool(False).tag(sync=True)
 
@@ -111,7 +139,7 @@ class Entry(AnyWidget):
                 if content["turn"] == self.turn:
                     self._on_answer(content["text"])
                 else:
-                    self.say(f"{content['text']} was meant for an earlier row, and was not stored.", problem=True)
+                    self.say(f"{content['text']} was meant for an earlier question, and was not stored.", problem=True)
             finally:
                 self.turn += 1
 

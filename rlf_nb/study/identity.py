@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Columns', 'digests', 'named_columns', 'Identity', 'Place', 'identify', 'find_again']
 
-# %% ../../nbs/study/identity.ipynb #84ca0852
+# %% ../../nbs/study/identity.ipynb #2f74b4ae
 import json
 from collections import defaultdict
 from collections.abc import Mapping
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -76,7 +77,7 @@ def identify(data: Transitions, rows: Any) -> list[Identity]:
     ids = [json.dumps(sorted(spelling(column[index]) for column in part.ids.values())) for index in range(len(part))]
     return list(map(Identity, starts, outcomes, part.episode.tolist(), part.step.tolist(), ids))
 
-# %% ../../nbs/study/identity.ipynb #df927828
+# %% ../../nbs/study/identity.ipynb #2c2f6853
 _AGREEMENTS = (("ids", "episode", "step"), ("ids", "step"), ("ids",), ("episode", "step"), ())
 _CHUNK = 100_000
 
@@ -84,22 +85,24 @@ _CHUNK = 100_000
 def find_again(data: Transitions, wanted: Mapping[int, Identity]) -> dict[int, Place]:
     """A place in `data` for each transition, by its old row; no row is used twice."""
     starts = np.array([known.start for known in wanted.values()], np.int64)
-    twins = defaultdict(list)
+    places = []
     for first in range(0, len(data) if wanted else 0, _CHUNK):
         observations, actions, _ = named_columns(data.take(slice(first, first + _CHUNK)))
         rows = first + np.flatnonzero(np.isin(digests(observations, actions), starts))
-        for place in map(Place, rows.tolist(), identify(data, rows)):
-            twins[place.identity.start].append(place)
-    found = {}
-    used = set()
+        places += map(Place, rows.tolist(), identify(data, rows))
+    found: dict[int, Place] = {}
     for fields in _AGREEMENTS:
+        key = attrgetter("start", *fields)
+        used = {place.row for place in found.values()}
+        twins = defaultdict(dict)
+        for row, there in places:
+            if row not in used:
+                twins[key(there)][row] = there
         for old, known in wanted.items():
-            for row, there in () if old in found else twins[known.start]:
-                same = row not in used and known.outcome in (None, there.outcome)
-                if same and all(getattr(known, field) == getattr(there, field) for field in fields):
-                    found[old] = Place(row, there)
-                    used.add(row)
-                    break
+            alike = {} if old in found else twins[key(known)]
+            row = next((row for row, there in alike.items() if known.outcome in (None, there.outcome)), None)
+            if row is not None:
+                found[old] = Place(row, alike.pop(row))
     if lost := [known for old, known in wanted.items() if old not in found]:
         raise ValueError(
             f"The new log lacks {len(lost):,} of the study's {len(wanted):,} transitions, or has changed them; "

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['attach']
 
-# %% ../../nbs/study/logs.ipynb #bf04c8ef
+# %% ../../nbs/study/logs.ipynb #1e6d9c9c
 import math
 import warnings
 from collections import defaultdict
@@ -19,8 +19,8 @@ from ..data.errors import listing
 from ..data.transitions import Transitions
 from .commands import command_line
 from .identity import Place, find_again, identify
-from .ledger import row_questions
 from .migration import match_former
+from .questions import row_questions
 from .sources import source_settings
 from .store import Store, move, record, stored_steps
 

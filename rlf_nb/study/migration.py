@@ -18,17 +18,16 @@ from ..data.errors import spelling
 from ..data.transitions import Transitions
 from .identity import Columns, Identity, Place, digests, identify, named_columns
 
-# %% ../../nbs/study/migration.ipynb #8840adf9
+# %% ../../nbs/study/migration.ipynb #bb5fd4dd
 def upgrade_tables(db: sqlite3.Connection, make_tables: Callable[[sqlite3.Connection], None]) -> None:
     """Turn the tables of format 1 into those of format 2, within the caller's transaction."""
     db.execute("ALTER TABLE events RENAME TO old_events")
-    db.execute("ALTER TABLE batches ADD COLUMN rater TEXT")
     make_tables(db)
     for statement in (
         "CREATE TEMP TABLE numbered AS SELECT row_number() OVER (ORDER BY rowid) AS id, * FROM queries",
         "INSERT INTO steps SELECT id, row, start, outcome, episode, step, ids, '[]' FROM numbered",
         "INSERT INTO questions SELECT id, name, 'row', '[' || id || ']', '[]', 0 FROM numbered",
-        """INSERT INTO events SELECT event, batch, old_events.kind, id, reward
+        """INSERT INTO events SELECT event, batch, old_events.kind, id, reward, '', NULL
         FROM old_events JOIN questions ON name = query""",
         "INSERT INTO settings VALUES ('unmatched', 'true')",
         "DROP TABLE old_events",

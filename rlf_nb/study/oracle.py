@@ -5,39 +5,35 @@
 # %% auto #0
 __all__ = ['run_oracle']
 
-# %% ../../nbs/study/oracle.ipynb #5f728a20
+# %% ../../nbs/study/oracle.ipynb #7f20c937
 from collections.abc import Callable
-from itertools import compress
 
-import numpy as np
-
-from .arguments import as_rewards
-from .ledger import LARGEST_REWARD, Question
+from .arguments import as_values
+from .questions import Question, off_scale
 from .reservations import Plan, holding, serve
 from .store import Store, record
 
-# %% ../../nbs/study/oracle.ipynb #39a298c3
-def _consult(store: Store, oracle: Callable, questions: list[Question], holder: str) -> None:
-    rows = np.array([question.rows[0] for question in questions], np.int64)
-    reply = oracle(rows.copy())
+# %% ../../nbs/study/oracle.ipynb #52934a69
+def _consult(store: Store, oracle: Callable, questions: list[Question], holder: str, rater: str) -> None:
+    said = oracle(list(questions))
     try:
-        answers = as_rewards(reply, rows)
-        usable = np.abs(answers) <= LARGEST_REWARD
-        record(store, dict(compress(zip(questions, answers.tolist(), strict=True), usable)), holder)
+        answers = dict(zip(questions, as_values(said, questions).tolist(), strict=True))
+        usable = {question: answer for question, answer in answers.items() if not off_scale(question, answer)}
+        record(store, usable, holder, rater=rater)
     except (ValueError, OSError) as error:
-        error.add_note(f"For rows {rows.tolist()} the oracle answered {reply!r}")
+        error.add_note(f"For {', '.join(map(str, questions))}, the oracle answered {said!r}")
         raise
     skipped = store.state().skipped
-    unanswered = ~usable & np.array([question not in skipped for question in questions])
-    if unanswered.any():
+    if left := [question for question in questions if question not in usable and question not in skipped]:
         raise ValueError(
-            f"The oracle answered {answers[unanswered][0]} for rows {rows[unanswered].tolist()}, which stay "
-            "pending; its other answers are stored. If they cannot be labelled, skip() them, and run again."
+            f"The oracle answered {answers[left[0]]} for {left[0]}, which {off_scale(left[0], answers[left[0]])}. "
+            f"Its other answers are stored. Still pending: {', '.join(map(str, left))}. "
+            "If they cannot be answered, skip() them, and run again."
         )
 
 
 def run_oracle(store: Store, plan: Plan, oracle: Callable, is_enough: Callable[[], bool]) -> None:
-    """Put questions to the oracle until the budget is spent or the answers are enough."""
+    """Put lists of questions to the oracle until the budget is spent or the answers are enough."""
     with holding(store) as holder:
         while not is_enough() and (questions := serve(store, plan, holder)):
-            _consult(store, oracle, questions, holder)
+            _consult(store, oracle, questions, holder, plan.rater)

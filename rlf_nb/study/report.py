@@ -5,28 +5,30 @@
 # %% auto #0
 __all__ = ['Report', 'make_report']
 
-# %% ../../nbs/study/report.ipynb #50cd0bb3
+# %% ../../nbs/study/report.ipynb #0c74d72b
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import compress
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.transitions import Transitions
 from ..rewards.model import RewardModel
-from .checks import doubtful_labels, score_batches
+from .agreement import pair_agreement
+from .checks import score_batches
 from .drivers import reward_drivers
-from .ledger import row_questions
+from .ledger import Event, State
 from .maps import draw_changes, draw_errors, draw_rewards, find_changes
-from .model import Model, timeline
+from .model import Model, advice, answers_in, doubts, is_typed, only_labels, timeline
 from .pages import render, save_page
-from .rows import describe_rows, in_full
-from .stopping import Advice, advise
-from .store import Store
+from .questions import counted, in_words
+from .raters import rater_table
+from .rows import describe_rows, in_full, names_to_show
+from .stopping import Advice
 
 if TYPE_CHECKING:
     from rlf_nb.evaluation.estimate import ReturnEstimate
@@ -54,7 +56,7 @@ _STYLE = """\
 {% endmacro %}
 """
 
-# %% ../../nbs/study/report.ipynb #40460860
+# %% ../../nbs/study/report.ipynb #4cfedd39
 _ANSWER = """\
 <p><b>{{ name }}</b>, {{ date }}: {{ counts }}</p>
 {% if estimate %}
@@ -76,7 +78,7 @@ _ANSWER = """\
 <div class="row"><table>{% for name, share in drivers %}<tr><th>{{ name }}</th><td>{{ '{:.0%}'.format(share) }}</td>
 <td><div class="bar" style="width:{{ '%.2f' % (9 * share) }}em"></div></td></tr>{% endfor %}</table></div>
 {% endif %}
-{% if estimate %}<h4>Are the labels enough?</h4>{{ advised }}{% endif %}
+{% if estimate %}<h4>Are the answers enough?</h4>{{ advised }}{% endif %}
 """
 _ADVICE = """\
 {% set advised %}
@@ -85,14 +87,25 @@ _ADVICE = """\
 <h4>Labels that look like typing errors</h4>
 <div class="row">{{ table(doubts) }}</div>
 <p>They are set aside: their rewards are estimated until a similar row bears them out.
-To change one, correct its sheet and tell it again with
-<code>--overwrite</code>, or call <code>study.tell(row, reward, overwrite=True)</code>.</p>
+To change one, correct its sheet and tell it again with <code>--overwrite</code>, or call
+<code>study.tell(query, answer, overwrite=True)</code>. A line is the one that it had when the sheet was told.</p>
 {% endif %}
 {% endset %}
 """
 
-# %% ../../nbs/study/report.ipynb #d39c9cfd
+# %% ../../nbs/study/report.ipynb #e109abe7
 _CHECKS = """\
+{% if raters %}
+<h4>How far the answers agree</h4>
+<div class="row">{{ table(raters) }}{% if pairs %}{{ table(pairs) }}{% endif %}</div>
+<p>An answer is <i>foreseen</i> if the model predicts it from all the others. A rater who often goes against them
+gets less <i>weight</i>.</p>
+{% endif %}
+{% if contradicted %}
+<h4>Judgements that the others contradict most</h4>
+<div class="row">{{ table(contradicted) }}</div>
+<p>A few are to be expected, and they count for little. They need no correction.</p>
+{% endif %}
 {% if maps %}
 <h4>The estimated reward, and what is still uncertain</h4>
 <div class="row">{{ pictures(maps, "The estimate and its deviation, in two of the log's columns") }}</div>
@@ -107,7 +120,7 @@ goes, and by {{ '%.3g' % overall }} over the whole log. The estimates themselves
 """
 _BODY = f'<div class="rlf-report mathjax_ignore tex2jax_ignore">\n{_STYLE}{_ADVICE}{_ANSWER}{_CHECKS}</div>'
 
-# %% ../../nbs/study/report.ipynb #b4f3dbc4
+# %% ../../nbs/study/report.ipynb #3c0449db
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """A study at one moment."""
@@ -117,7 +130,9 @@ class Report:
     advice: Advice
     uncertainty: float  # a reward's standard deviation where the policy goes; NaN until labels differ
     batches: pd.DataFrame  # see `score_batches`
-    doubtful: pd.DataFrame  # see `doubtful_labels`; with each row's query, episode, step and ids
+    doubtful: pd.DataFrame  # see `doubtful_labels`; with each one's sheet, line, query, rater, episode, step and ids
+    raters: pd.DataFrame  # see `rater_table`; empty for labels that have no rater's name
+    agreement: pd.DataFrame  # see `pair_agreement`
     _name: str = field(kw_only=True)
     _body: str = field(kw_only=True)
 
@@ -125,6 +140,10 @@ class Report:
         advised = fill(f"{_verdict(self.advice, self.doubtful)} {self.advice.reason}", 100)
         leading = ", ".join(f"{name} ({share:.0%})" for name, share in _leading(self.drivers))
         parts = [self.estimate, advised, leading and fill(f"The reward depends on {leading}.", 100)]
+        for line in _rater_lines(self.raters) if len(self.raters) > 1 else ():
+            parts.append(
+                "{rater}: {answers} answers, {foreseen} foreseen by the others, weight {weight}.".format(**line)
+            )
         return "\n".join(str(part) for part in parts if part)
 
     def _repr_html_(self) -> str:
@@ -145,27 +164,80 @@ def _verdict(advice: Advice, doubtful: pd.DataFrame) -> str:
         return f"Check {labels} first. If nothing is wrong, {'you can stop' if advice.stop else 'go on labelling'}."
     return "You can stop." if advice.stop else "Go on labelling."
 
-# %% ../../nbs/study/report.ipynb #59dfa7c0
-def _placed(doubts: pd.DataFrame, store: Store, data: Transitions) -> pd.DataFrame:
-    "The doubtful labels, with what finds them in a sheet and in the log."
-    names = store.names()
-    places = describe_rows(data, doubts.index, ("row", "query", *doubts.columns)).iloc[:, : 2 + len(data.ids)]
-    return pd.concat([doubts.assign(query=[names[each] for each in row_questions(doubts.index)]), places], axis=1)
-
-
-def _counts(model: Model) -> str:
-    state = model.store.state()
-    labels = f"{len(state.answers):,} label{'s' * (len(state.answers) != 1)} on {len(model.data):,} transitions"
-    unplaced = f" Not used: {len(state.unplaced):,} more on steps that are no longer transitions." * bool(
-        state.unplaced
+# %% ../../nbs/study/report.ipynb #e759ad14
+def _placed(model: Model, table: pd.DataFrame, events: list[Event]) -> pd.DataFrame:
+    "Doubtful answers, with what finds them in a sheet and in the log."
+    names = model.store.names()
+    found = table.assign(
+        sheet=[event.source if event.line else "" for event in events],
+        line=pd.array([event.line for event in events], "Int64"),
+        query=[names[event.question] for event in events],
+        by=[event.rater for event in events],
     )
-    return f"{labels}, {len(state.pending):,} pending, {len(state.skipped):,} skipped.{unplaced}"
+    ids = names_to_show(model.data) & set(model.data.ids)
+    places = describe_rows(model.data, table.index, ("row", *found.columns), ids).iloc[:, : 2 + len(ids)]
+    return pd.concat([found, places], axis=1)
 
 
-def _lines(doubts: pd.DataFrame) -> list[dict[str, str]]:
-    cells = {name: list(map(in_full, column.to_numpy())) for name, column in doubts.reset_index().items()}
-    rounded = {name: list(map("{:.3g}".format, doubts[name])) for name in ("expected", "deviation")}
-    return pd.DataFrame(cells | rounded).to_dict("records")
+def _lines(table: pd.DataFrame, events: list[Event]) -> list[dict[str, str]]:
+    "The table as people read it, with no empty column."
+    cells = {
+        name: list(map(in_full, table[name].array)) for name in table.columns.drop(["label", "expected", "deviation"])
+    }
+    said = [in_words(event.question, event.answer) for event in events]
+    expected = [
+        _rounded(value) if is_typed(event) else in_words(event.question, value)
+        for event, value in zip(events, table.expected, strict=True)
+    ]
+    front = {"sheet": cells.pop("sheet"), "line": cells.pop("line"), "answer": said, "expected": expected}
+    return pd.DataFrame({name: column for name, column in (front | cells).items() if any(column)}).to_dict("records")
+
+
+def _counts(model: Model, state: State) -> str:
+    told = f"{counted(event.question for event in state.told)} on {len(model.data):,} transitions"
+    unplaced = f" Not used: {len(state.unplaced):,} more on steps that are no longer transitions."
+    return f"{told}, {len(state.pending):,} pending, {len(state.skipped):,} skipped.{unplaced * bool(state.unplaced)}"
+
+# %% ../../nbs/study/report.ipynb #6853afdd
+_MOST_LINES = 12
+
+
+def _rater_lines(raters: pd.DataFrame) -> list[dict[str, str]]:
+    "The least trusted first."
+    return [
+        {
+            "rater": name or "(no name)",
+            "answers": f"{count:,}",
+            "foreseen": f"{agreement:.0%}",
+            "weight": f"{weight:.2f}",
+        }
+        for name, count, agreement, weight in raters.sort_values("reliability")[:_MOST_LINES].itertuples()
+    ]
+
+
+def _about_raters(model: Model, state: State) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
+    raters = pd.DataFrame(columns=pd.Index(["answers", "agreement", "reliability"]))
+    if not only_labels(state) or any(event.rater for event in state.told):
+        raters = rater_table(model.learner, answers_in(state))
+    agreement = pair_agreement(state.told)
+    pairs = [
+        {
+            "raters": f"{one} and {another}",
+            "shared": f"{shared:,} {kind}s",
+            "same": f"{same:.0%}",
+            "mean gap": _rounded(gap),
+        }
+        for (one, another, kind), shared, same, gap in agreement[:_MOST_LINES].itertuples()
+    ]
+    return raters, agreement, dict(raters=_rater_lines(raters), pairs=pairs)
+
+
+def _about_doubts(model: Model, state: State) -> tuple[pd.DataFrame, dict[str, Any]]:
+    table, events = doubts(model, state)
+    table = _placed(model, table, events)
+    typed = np.array(list(map(is_typed, events)), bool)
+    slips, judged = (_lines(table[some], list(compress(events, some))) for some in (typed, ~typed))
+    return table[typed], dict(doubts=slips, contradicted=judged[:5], checked=len(state.labels) >= 10)
 
 # %% ../../nbs/study/report.ipynb #dc0e1068
 def _about_policy(model: Model, policy: Callable | None, estimate: "ReturnEstimate | str") -> dict[str, Any]:
@@ -217,31 +289,34 @@ def _about_batches(scores: pd.DataFrame) -> dict[str, Any]:
     ]
     return dict(batches=lines, errors=draw_errors(scores) if lines else None)
 
-# %% ../../nbs/study/report.ipynb #a5e4757f
+# %% ../../nbs/study/report.ipynb #b9c3681c
 def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnEstimate | str" = "") -> Report:
     """The report on the study as it now stands, and on a policy with its estimate or the reason that it has none."""
-    rows, rewards, batches = timeline(model.store)
-    advice = advise(model.evaluator, rows, rewards)
-    scores = score_batches(model.learner, rows, rewards, batches)
-    doubts = _placed(doubtful_labels(model.learner, rows, rewards), model.store, model.data)
-    fitted = model.learner.fit(rows, rewards)
+    state = model.store.state()
+    advised = advice(model)
+    fitted = model.fit(state)
     drivers = reward_drivers(lambda data: fitted.predict(data).mean, model.data)
+    scores = score_batches(
+        model.learner, *(part[: None if only_labels(state) else 0] for part in timeline(model.store))
+    )
+    doubtful, about_doubts = _about_doubts(model, state)
+    raters, agreement, about_raters = _about_raters(model, state)
     page: dict[str, Any] = dict(maps=[], spread=0, on_policy=np.nan)
-    if len(rows):
-        believed = ~np.isin(rows, doubts.index)
-        page |= _about_rewards(model, fitted, dict(zip(rows[believed], rewards[believed], strict=True)))
-    page |= _about_policy(model, policy, estimate) | _about_batches(scores)
+    if state.told:
+        page |= _about_rewards(
+            model, fitted, {row: label for row, label in state.labels.items() if row not in doubtful.index}
+        )
+    page |= _about_policy(model, policy, estimate) | _about_batches(scores) | about_doubts | about_raters
     name = model.store.path.name if model.store.path else "Study"
     body = render(
         _BODY,
         name=name,
         date=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
-        counts=_counts(model),
-        advice=advice,
-        verdict=_verdict(advice, doubts),
+        counts=_counts(model, state),
+        advice=advised,
+        verdict=_verdict(advised, doubtful),
         drivers=_leading(drivers),
-        doubts=_lines(doubts),
-        checked=len(rows) >= 10,
         **page,
     )
-    return Report(page["estimate"], drivers, advice, page["on_policy"], scores, doubts, _name=name, _body=body)
+    parts = page["estimate"], drivers, advised, page["on_policy"], scores, doubtful, raters, agreement
+    return Report(*parts, _name=name, _body=body)

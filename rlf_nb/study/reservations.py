@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Chooser', 'holding', 'reserve', 'hand_over', 'Plan', 'serve', 'give_back']
 
-# %% ../../nbs/study/reservations.ipynb #46217f51
+# %% ../../nbs/study/reservations.ipynb #46d45d86
 import re
 import secrets
 import tempfile
@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from .ledger import Event, Ledger, Question, State, releasing
+from .ledger import Event, Ledger, State, releasing
+from .questions import Question
 from .store import Store
 
 # %% ../../nbs/study/reservations.ipynb #fd2f3d6e
@@ -74,7 +75,7 @@ def hand_over(store: Store, questions: Collection[Question], holder: str) -> Non
 
     store.apply(holder, rule)
 
-# %% ../../nbs/study/reservations.ipynb #091f046a
+# %% ../../nbs/study/reservations.ipynb #8456fe1d
 class Plan(NamedTuple):
     """What a run is to do."""
 
@@ -83,14 +84,15 @@ class Plan(NamedTuple):
     budget: int  # answers in all
     batch: int | None  # by default 5, or a tenth of the answers if that is more
     owner: str  # whose pending questions it serves first, as it does those of runs that have ended
+    rater: str = ""
 
 
 def _room(store: Store, state: State, budget: int, holder: str) -> int:
     held = Counter(state.pending.values())
     promised = sum(held[run] for run, going in _runs(store, state).items() if going and run != holder)
-    return max(budget - len(state.answers) - promised, 0)
+    return max(budget - len(state.told) - promised, 0)
 
-# %% ../../nbs/study/reservations.ipynb #fe08a7da
+# %% ../../nbs/study/reservations.ipynb #3a60571e
 def serve(store: Store, plan: Plan, holder: str) -> list[Question]:
     """The questions that a run should put next, reserved for it; none once the budget is spent or promised."""
 
@@ -106,7 +108,7 @@ def serve(store: Store, plan: Plan, holder: str) -> list[Question]:
             give_back(store, holder, keeping=held[:room])
         if held or not room:
             return held[:room]
-        size = min(room, plan.batch or max(5, len(state.answers) // 10))
+        size = min(room, plan.batch or max(5, len(state.told) // 10))
         heirs_to = {plan.owner, *(run for run, going in _runs(store, state).items() if not going)}
         left = [question for question, by in state.pending.items() if by in heirs_to and plan.suits(question)]
         questions = left[:size] or plan.choose(state, size)

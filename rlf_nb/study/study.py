@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Study']
 
-# %% ../../nbs/study/study.ipynb #bcde5b11
+# %% ../../nbs/study/study.ipynb #ff152635
 import os
 import secrets
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from html import escape
 from pathlib import Path
@@ -22,15 +22,17 @@ from jaxtyping import Int64
 
 from ..data.errors import check_number
 from ..data.transitions import Transitions
-from . import sheets
-from .arguments import as_answers, as_candidates, as_rewards, check_data, storable
-from .ledger import Question, State, releasing, retracting, row_questions
+from . import known, sheets
+from .arguments import Wish, as_candidates, as_rater, as_replies, as_wish, check_data, storable
+from .ledger import Event, State, releasing, retracting
 from .logs import attach
 from .oracle import run_oracle
+from .questions import Question, are_rows, counted, row_questions
 from .reservations import Chooser, Plan, reserve
-from .rows import as_rows, describe_rows
+from .rows import as_rows, describe_questions
 from .sources import found_source, load_alike, remembered_source
-from .store import MAX_LABELS, Receipt, Store, check_label_count, record
+from .store import MAX_LABELS, Receipt, Store, check_label_count, record, record_replies
+from .stretches import Timeline, checked_question
 
 if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits for no model, plot or widget
     from rlf_nb.evaluation.estimate import ReturnEstimate
@@ -44,7 +46,7 @@ if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits fo
     from rlf_nb.study.training import Learners
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #3a40158d
+# %% ../../nbs/study/study.ipynb #1a26ac2c
 class _Trained(NamedTuple):
     "The policy that a `Study` last trained."
 
@@ -66,7 +68,8 @@ class _Parts:
 
     def _attach(self, data: Transitions, fingerprint: str, extend: bool = False) -> Transitions:
         attach(self._store, data, fingerprint, extend)
-        vars(self).pop("_model", None)
+        for part in ("_model", "_timeline"):
+            vars(self).pop(part, None)
         self._trained = None
         self._data = data.without_rewards()
         return self._data
@@ -90,18 +93,48 @@ class _Parts:
             _ = self.data  # its rows mean nothing until they are matched with the log
         return self._store.state()
 
-    def _questions(self, rows: Any) -> list[Question]:
-        names = [rows] if isinstance(rows, str) else rows
-        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
-            return sheets.questions_named(self._store, list(names))
-        return row_questions(as_rows(rows, len(self.data)))
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return Timeline(self.data)
 
-# %% ../../nbs/study/study.ipynb #0590c976
+# %% ../../nbs/study/study.ipynb #8e7be65c
+class _Named(_Parts):
+    "What the arguments stand for."
+
+    def _questions(self, given: Any) -> list[Question]:
+        if isinstance(given, str | Question):
+            given = [given]
+        elif isinstance(given, Iterable) and getattr(given, "dtype", object) == object:  # noqa: E721
+            given = list(given)
+        if isinstance(given, list) and all(isinstance(name, str) for name in given):
+            return sheets.questions_named(self._store, given)
+        if not (isinstance(given, list) and all(isinstance(each, Question) for each in given)):
+            return row_questions(as_rows(given, len(self.data)))
+        self._state()
+        stored = self._store.names()
+        levels = self._levels()
+        return [
+            each if each in stored and each.is_placed else checked_question(self._timeline, each, levels)
+            for each in given
+        ]
+
+    def _levels(self) -> int:
+        return next((each.levels for each in reversed(self._store.names()) if each.levels), 5)
+
+    def _wish(self, kind: str | None, length: Any, levels: int | None, costs: Any, among: Any) -> Wish:
+        levels = self._levels() if levels is None else levels
+        return as_wish(kind, length, levels, costs, as_candidates(among, len(self.data)))
+
+# %% ../../nbs/study/study.ipynb #21d90ca1
 def _rows(questions: Any) -> Int64[np.ndarray, " k"]:
     return np.array([question.rows[0] for question in questions], np.int64)
 
 
-class _Stored(_Parts):
+def _listed(questions: Any) -> Any:
+    return _rows(questions) if are_rows(questions) else list(questions)
+
+
+class _Stored(_Named):
     "What the study's file says."
 
     @property
@@ -120,21 +153,26 @@ class _Stored(_Parts):
         return self._state().labels
 
     @property
-    def pending(self) -> Int64[np.ndarray, " k"]:
-        """Rows that were asked and are not yet answered, oldest first."""
-        return _rows(self._state().pending)
+    def answers(self) -> Mapping[Question, float]:
+        """Question to answer, for every kind; the mean where raters differ. `history` has each rater's own."""
+        return self._state().answers
 
     @property
-    def skipped(self) -> Int64[np.ndarray, " k"]:
-        """Rows that were set aside as unanswerable."""
-        return _rows(self._state().skipped)
+    def pending(self) -> Any:
+        """What was asked and is not yet answered, oldest first: row numbers, or questions if any is not about a row."""
+        return _listed(self._state().pending)
+
+    @property
+    def skipped(self) -> Any:
+        """What was set aside as unanswerable, in the same form as `pending`."""
+        return _listed(self._state().skipped)
 
     @property
     def history(self) -> pd.DataFrame:
         """Every ask, tell, skip, release and retract, oldest first; the events of one call share a `batch`."""
         return sheets.history_table(self._store)
 
-# %% ../../nbs/study/study.ipynb #6ab8124e
+# %% ../../nbs/study/study.ipynb #8e25650c
 class _Fitted(_Stored):
     "What is made of it."
 
@@ -154,25 +192,21 @@ class _Fitted(_Stored):
         return self._model.fit(self._state())
 
     def _latest(self) -> _Trained | None:
-        return self._trained if self._trained and self._trained.answers == self._state().answers else None
+        return self._trained if self._trained and self._trained.answers == self._state().told else None
 
-    def _chooser(self, among: Any) -> Chooser:
-        from rlf_nb.study.model import choose_rows
+    def _chooser(self, wish: Wish) -> Chooser:
+        from rlf_nb.study.model import choose
 
-        return partial(choose_rows, self._model, as_candidates(among, len(self.data)))
+        return partial(choose, self._model, wish)
 
-    def _plan(self, budget: int, batch: int | None, among: Any) -> Plan:
+    def _plan(self, wish: Wish, budget: int, batch: int | None, by: Any) -> Plan:
         check_number("budget", budget, 0)
         check_number("batch", 1 if batch is None else batch, 1)
         check_label_count(budget)
-        if budget > len(self.data):
+        state = self._state()
+        if wish.kind == "row" and budget > len(self.data) + len(state.told) - len(state.labels):
             raise ValueError(f"The budget is {budget:,} labels, but the data has only {len(self.data):,} rows.")
-        among = as_candidates(among, len(self.data))
-
-        def suits(question: Question) -> bool:
-            return question.kind == "row" and (among is None or question.rows[0] in among)
-
-        return Plan(self._chooser(among), suits, budget, batch, self._holder)
+        return Plan(self._chooser(wish), wish.suits, budget, batch, self._holder, as_rater(by))
 
 # %% ../../nbs/study/study.ipynb #286d9c81
 def _start(
@@ -238,7 +272,7 @@ def _open(
     source = found_source(path, stored) if source is None else source
     return cls(load_alike(stored, source, load_options, without_rewards), path, **options)
 
-# %% ../../nbs/study/study.ipynb #8bbb9adf
+# %% ../../nbs/study/study.ipynb #4a5d0fcf
 def extend(self: "Study", data: Transitions) -> None:
     """Move to a longer log, in any order. Row numbers may change; each label stays with its own transition.
 
@@ -253,77 +287,161 @@ def extend(self: "Study", data: Transitions) -> None:
 
 
 def describe(self: "Study", rows: Any) -> pd.DataFrame:
-    """Show rows as a labeller needs them.
+    """Show rows or questions as a labeller needs them.
 
     Args:
-        rows: One row number or several.
+        rows: One row number or several, or questions.
 
     Returns:
         A table by row: episode, step, ids, observation, action and next observation, in the log's own values.
+        For stretches, a line for each question, with each column's mean and final value.
 
     Example:
         >>> study.describe(study.ask(5))
     """
-    return describe_rows(self.data, rows)
+    return describe_questions(self.data, self._questions(rows))
 
-# %% ../../nbs/study/study.ipynb #f7da8bbc
-def _asked(questions: list[Question], count: int | None) -> Int64[np.ndarray, " k"]:
+# %% ../../nbs/study/study.ipynb #6a5aba8c
+def _asked(questions: list[Question], count: int | None, kind: str | None) -> Any:
     if count and len(questions) < count:
-        warnings.warn(f"Only {len(questions):,} rows were left to ask, not {count:,}.", stacklevel=3)
-    return _rows(questions)
+        noun = "questions" if kind else "rows"
+        warnings.warn(f"Only {len(questions):,} {noun} were left to ask, not {count:,}.", stacklevel=3)
+    return questions if kind else _listed(questions)
 
 
-def ask(self: "Study", count: int = 1, among: Any = None) -> Int64[np.ndarray, " count"]:
-    """Choose the rows that are most worth a label, and reserve them.
+def ask(
+    self: "Study",
+    count: int = 1,
+    among: Any = None,
+    *,
+    kind: str | None = None,
+    length: int | str | None = None,
+    levels: int | None = None,
+    costs: Mapping[str, float] | None = None,
+) -> Any:
+    """Choose the rows or questions that are most worth an answer, and reserve them.
 
     Args:
         count: How many. Fewer come back, with a warning, if no more are free.
-        among: The rows to choose from, as row numbers or a mask.
+        among: The rows to choose from, as row numbers or a mask. A stretch lies wholly among them.
+        kind: "comparison", "rating", "total" or "row"; or "auto", for whichever is worth most for its cost.
+        length: Steps in a stretch, or "episode" for whole ones. By default it suits the log's time scale.
+        levels: Of a rating's scale. By default that of the study's last rating, or 5.
+        costs: For "auto", the kinds to choose from and the effort of each, such as {"comparison": 1, "total": 3}.
 
     Returns:
-        Row numbers, the most useful first. They stay pending until they are told, skipped or released.
+        Row numbers if no kind is given, and otherwise a list of `Question`; the most useful first. They stay pending
+        until they are told, skipped or released.
 
     Example:
         >>> rows = study.ask(10, among=study.data.episode < 50)
+        >>> questions = study.ask(10, kind="comparison", length=10)
     """
     check_number("count", count, 0)
-    choose = self._chooser(among)
-    return _asked(reserve(self._store, choose, count, self._holder) if count else [], count)
+    choose = self._chooser(self._wish(kind, length, levels, costs, among))
+    return _asked(reserve(self._store, choose, count, self._holder) if count else [], count, kind)
 
-# %% ../../nbs/study/study.ipynb #e1b508ee
-def tell(self: "Study", rows: Any, rewards: Any, overwrite: bool = False) -> None:
-    """Store labels, all or none. They are on disk when this returns.
+# %% ../../nbs/study/study.ipynb #1e986e75
+def tell(self: "Study", rows: Any, rewards: Any, overwrite: bool = False, *, by: str | None = None) -> None:
+    """Store answers, all or none. They are on disk when this returns.
 
     Args:
-        rows: One row number or several. They need not have been asked.
-        rewards: A finite number for each.
-        overwrite: Whether a different label may replace a stored one, which stays in the history.
+        rows: Row numbers, questions or names of queries; one or several. They need not have been asked.
+        rewards: A number for each. A comparison's is 1 if its `rows` were better, 0 if its `other`, and 0.5 for a
+            tie. A rating's is from 1 to its `levels`.
+        overwrite: Whether a different answer may replace a stored one, which stays in the history.
+        by: The rater. Raters with different names may each answer the same question.
 
     Example:
         >>> study.tell([17, 204], [0.5, -1.0])
+        >>> study.tell(study.ask(3, kind="comparison"), [1, 0.5, 0], by="ward 3")
     """
-    rows = as_rows(rows, len(self.data))
-    record(self._store, as_answers(rows, as_rewards(rewards, rows)), "tell", overwrite)
+    record_replies(self._store, as_replies(self._questions(rows), rewards, by), "tell", overwrite)
 
-
-def skip(self: "Study", rows: Any, overwrite: bool = False) -> None:
-    """Set rows aside as unanswerable: they are not asked again, and their rewards are estimated.
+# %% ../../nbs/study/study.ipynb #2675a18a
+def tell_outcomes(
+    self: "Study",
+    column: str,
+    table: Any = None,
+    *,
+    order: Sequence[Any] | None = None,
+    episode: str | Sequence[str] | None = None,
+    by: str | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Receipt:
+    """Store how each episode ended, as the total or the rating of the whole episode; all or none.
 
     Args:
-        rows: Row numbers; or names, each of a query or of a sheet with pending rows.
-        overwrite: Whether to withdraw the label of a row that has one.
+        column: The outcomes, each on one or on all of its episode's lines. Higher numbers are better.
+        table: A file or DataFrame with that column and the log's column of episodes, or a dictionary by episode.
+            By default the column is in the log itself, which must then be loaded with it among the `ids`.
+        order: The possible outcomes from worst to best, if they are words or grades, which become ratings.
+        episode: The column that names episodes, if it is not the one that the log was loaded with.
+        by, overwrite: As for `tell`.
+        options: As for `read_sheet`.
+
+    Returns:
+        Counts, as `read_sheet` gives them; `blank` is of the episodes with no outcome.
+
+    Example:
+        >>> study = rlf.Study(rlf.load("ward.csv", episode="patient", ids="outcome"))
+        >>> study.tell_outcomes("outcome", order=["died", "transferred", "home"])
+    """
+    arguments = column, table, order, episode, as_rater(by), overwrite
+    return known.tell_outcomes(self._store, self._timeline, *arguments, **options)
+
+# %% ../../nbs/study/study.ipynb #bfdcc498
+def tell_comparisons(
+    self: "Study",
+    table: Any,
+    first: str = "first",
+    second: str = "second",
+    better: str | None = "better",
+    *,
+    episode: str | Sequence[str] | None = None,
+    by: str | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Receipt:
+    """Store a table of past comparisons, all or none.
+
+    Args:
+        table: A file or a DataFrame, with a line for each. A column called `by` or `rater` says who judged.
+        first, second: The columns that name the two episodes. For parts of episodes, add columns such as
+            `first_from` and `first_to`, with the first and last step.
+        better: The column that says "first", "second" or "tie"; 1, 0 or 0.5; or the better episode's name.
+            None if the first was always the better.
+        episode, by, overwrite, options: As for `tell_outcomes`.
+
+    Returns:
+        Counts, as `read_sheet` gives them.
+
+    Example:
+        >>> study.tell_comparisons("reviews.csv", first="winner", second="loser", better=None)
+    """
+    arguments = table, (first, second, better), episode, as_rater(by), overwrite
+    return known.tell_comparisons(self._store, self._timeline, *arguments, **options)
+
+# %% ../../nbs/study/study.ipynb #d6174086
+def skip(self: "Study", rows: Any, overwrite: bool = False) -> None:
+    """Set rows or questions aside as unanswerable: they are not asked again, and their rewards are estimated.
+
+    Args:
+        rows: Row numbers or questions; or names, each of a query or of a sheet with pending rows.
+        overwrite: Whether to withdraw the answers of one that has any.
 
     Example:
         >>> study.skip(17)
     """
     record(self._store, dict.fromkeys(self._questions(rows)), "skip", overwrite)
 
-# %% ../../nbs/study/study.ipynb #05d02ab3
+# %% ../../nbs/study/study.ipynb #2adb7a59
 def release(self: "Study", rows: Any = None) -> None:
-    """Let pending or skipped rows be asked again.
+    """Let pending or skipped rows or questions be asked again.
 
     Args:
-        rows: Row numbers; or names, each of a query or of a sheet with pending rows. By default, all that are pending.
+        rows: As for `skip`. By default, all that are pending.
 
     Example:
         >>> study.release("week1.xlsx")  # it will not come back
@@ -332,109 +450,146 @@ def release(self: "Study", rows: Any = None) -> None:
     self._store.apply("release", lambda ledger: releasing(ledger, ledger.state().pending if named is None else named))
 
 
-def retract(self: "Study", rows: Any) -> None:
-    """Undo labels or skips, which stay in the history. The rows are pending again.
+def retract(self: "Study", rows: Any, *, by: str | None = None) -> None:
+    """Undo answers or skips, which stay in the history. What has no answer left is pending again.
 
     Args:
-        rows: Row numbers, or names of queries.
+        rows: Row numbers, questions or names of queries.
+        by: The rater whose answers to undo. By default, everyone's.
 
     Example:
         >>> study.retract(17)
     """
-    self._store.apply(self._holder, retracting, self._questions(rows))
+    self._store.apply(self._holder, retracting, self._questions(rows), as_rater(by))
 
-# %% ../../nbs/study/study.ipynb #b9d21878
+# %% ../../nbs/study/study.ipynb #4128c342
 def run(
     self: "Study",
-    oracle: Callable[[Int64[np.ndarray, " k"]], Any],
+    oracle: Callable[[Any], Any],
     budget: int,
     batch: int | None = None,
     among: Any = None,
     until_enough: bool = False,
+    *,
+    kind: str | None = None,
+    length: int | str | None = None,
+    levels: int | None = None,
+    costs: Mapping[str, float] | None = None,
+    by: str | None = None,
 ) -> None:
-    """Ask and tell up to a budget, beginning with rows left pending by this object or by a run that stopped.
+    """Ask and tell up to a budget, beginning with what this object, or a run that stopped, left pending.
 
     Args:
-        oracle: A function from row numbers to their rewards.
-        budget: Labels in all, counting those that the study has and those that other runs are waiting for.
-        batch: Rows per call of the oracle. By default 5, or a tenth of the labels if that is more.
-        among: As for `ask`.
+        oracle: A function from what `ask` would return to the answers that `tell` would take.
+        budget: Answers of every kind in all, counting those that the study has and those that other runs wait for.
+        batch: Questions per call of the oracle. By default 5, or a tenth of the answers if that is more.
+        among, kind, length, levels, costs: As for `ask`.
         until_enough: Whether to end before the budget, as soon as `advice` says to stop.
+        by: As for `tell`.
 
     Example:
         >>> study.run(lambda rows: measure(study.describe(rows)), budget=60)
+        >>> study.run(lambda questions: [stars(each.rows) for each in questions], 100, kind="rating", levels=5)
     """
-    run_oracle(self._store, self._plan(budget, batch, among), oracle, lambda: until_enough and self.advice().stop)
+    plan = self._plan(self._wish(kind, length, levels, costs, among), budget, batch, by)
+    consult = oracle if kind else lambda questions: oracle(_rows(questions))
+    run_oracle(self._store, plan, consult, lambda: until_enough and self.advice().stop)
 
-# %% ../../nbs/study/study.ipynb #5780de55
+# %% ../../nbs/study/study.ipynb #929afaaf
 def widget(
     self: "Study",
     budget: int | None = None,
-    draw: Callable[[Transitions, int], Any] | None = None,
+    draw: Callable[[Transitions, Any], Any] | None = None,
     batch: int | None = None,
     among: Any = None,
+    *,
+    kind: str | None = None,
+    length: int | str | None = None,
+    levels: int | None = None,
+    costs: Mapping[str, float] | None = None,
+    columns: str | Sequence[str] | None = None,
+    by: str | None = None,
 ) -> "Labeller":
-    """Label in JupyterLab, from the keyboard.
+    """Answer in JupyterLab, from the keyboard.
 
     Args:
         budget: As for `run`. By default it goes on for as long as you do.
-        draw: A function from the data and a row to a figure, image, text or widget. By default the episode is plotted.
-        batch: Rows chosen at a time, as for `run`.
-        among: As for `ask`.
+        draw: A function of the data and a row, or a stretch's array of rows. It returns a figure, an image, an array
+            of pixels, text or a widget, or ends in `plt.show()`. By default the columns are plotted over time.
+        batch, among, kind, length, levels, costs, by: As for `run`.
+        columns: Those to show beside the ids. By default all, but no embedding of a log with over 100.
 
     Returns:
-        The widget, which shows itself at the end of a cell. Closing it releases the rows that it still holds.
+        The widget, which shows itself at the end of a cell. Closing it releases the questions that it still holds.
 
     Example:
-        >>> study.widget(budget=30)
+        >>> study.widget(budget=30, kind="comparison", columns=["fever", "treatment"], by="ward 3")
     """
+    from rlf_nb.study.lanes import Presenter
     from rlf_nb.study.widget import Labeller
 
-    plan = self._plan(min(len(self.data), MAX_LABELS) if budget is None else budget, batch, among)
-    return Labeller(self.data, self._store, plan, draw, shows_budget=budget is not None)
+    wish = self._wish(kind, length, levels, costs, among)
+    most = min(len(self.data), MAX_LABELS) if wish.kind == "row" else MAX_LABELS
+    plan = self._plan(wish, most if budget is None else budget, batch, by)
+    return Labeller(Presenter(self._timeline, columns, draw), self._store, plan, shows_budget=budget is not None)
 
-# %% ../../nbs/study/study.ipynb #e433a5e3
+# %% ../../nbs/study/study.ipynb #1fe7b1bc
 def write_sheet(
-    self: "Study", path: str | os.PathLike, count: int | None = 20, among: Any = None, overwrite: bool = False
-) -> Int64[np.ndarray, " count"]:
-    """Ask for rows and write them to a sheet, with an empty column for their rewards.
+    self: "Study",
+    path: str | os.PathLike,
+    count: int | None = 20,
+    among: Any = None,
+    overwrite: bool = False,
+    *,
+    kind: str | None = None,
+    length: int | str | None = None,
+    levels: int | None = None,
+    costs: Mapping[str, float] | None = None,
+    columns: str | Sequence[str] | None = None,
+    draw: Callable[[Transitions, Any], Any] | None = None,
+) -> Any:
+    """Ask, and write the questions to a sheet with an empty column for their answers.
 
     Args:
-        path: A .xlsx, .csv or .tsv file.
-        count: How many rows. None asks nothing new, and writes the pending rows again.
-        among: As for `ask`.
-        overwrite: Whether to replace the file if it exists.
+        path: A .xlsx, .csv or .tsv file. Stretches, or `draw`, add a page beside it, such as week1-pictures.html.
+        count: How many. None asks nothing new, and writes the pending ones again.
+        among, kind, length, levels, costs: As for `ask`.
+        overwrite: Whether to replace files that exist.
+        columns, draw: As for `widget`.
 
     Returns:
-        The sheet's row numbers.
+        The sheet's row numbers or questions, as from `ask`.
 
     Example:
-        >>> study.write_sheet("week1.xlsx", 20)
+        >>> study.write_sheet("week1.xlsx", 20, kind="comparison")
     """
-    path = sheets.check_sheet(path, overwrite)
+    wish = self._wish(kind, length, levels, costs, among)
+    sheet = sheets.Sheet(Path(path), self.data, overwrite, columns, draw).checked(wish.kind != "row")
     if count is None:
-        return _rows(sheets.send_again(self._store, self.data, path, overwrite))
+        return _asked(sheets.send_again(self._store, sheet), count, kind)
     check_number("count", count, 1)
-    return _asked(sheets.send_new(self._store, self.data, self._chooser(among), count, path, overwrite), count)
+    return _asked(sheets.send_new(self._store, sheet, self._chooser(wish), count), count, kind)
 
-# %% ../../nbs/study/study.ipynb #e067a0ce
-def read_sheet(self: "Study", path: str | os.PathLike, overwrite: bool = False, **options: Any) -> Receipt:
+# %% ../../nbs/study/study.ipynb #166d8a6b
+def read_sheet(
+    self: "Study", path: str | os.PathLike, overwrite: bool = False, *, by: str | None = None, **options: Any
+) -> Receipt:
     """Store the answers in a filled sheet, all or none. Reading it twice does no harm.
 
     Args:
-        path: The sheet, however it was sorted or saved. It needs its `query` and `reward` columns.
-        overwrite: Whether a different answer may replace a stored label.
+        path: The sheet, however it was sorted or saved. It needs its `query` column, and its `reward` or `answer`.
+        overwrite, by: As for `tell`.
         options: `decimal`, `encoding` or `sheet`, where the file does not show it.
 
     Returns:
         How many answers were `new`, `overwritten`, `skipped` and `unchanged`, and how many lines `blank`.
 
     Example:
-        >>> study.read_sheet("week1.xlsx").new
+        >>> study.read_sheet("week1.xlsx", by="ward 3").new
     """
-    return sheets.read_sheet(self._store, path, overwrite, **options)
+    return sheets.read_sheet(self._store, path, overwrite, as_rater(by), **options)
 
-# %% ../../nbs/study/study.ipynb #940cf0a4
+# %% ../../nbs/study/study.ipynb #9e01f284
 class Status(NamedTuple):
     """Where a study stands, with each query under the name that its sheet gives it."""
 
@@ -443,13 +598,15 @@ class Status(NamedTuple):
     skipped: list[str]
     unplaced: dict[str, float]  # answers about steps that are no longer transitions of the log
     source: Path | str | None  # the log's file or Minari id
+    told: list[Event]  # each rater's answers, with their `question`, `answer` and `rater`
 
 
 def status(self: "Study") -> Status:
     """Say where the study stands, without reading its log.
 
     Returns:
-        The `answers`, `pending`, `skipped` and `unplaced` queries by name, and the log's `source`.
+        The `answers`, `pending`, `skipped` and `unplaced` queries by name, the log's `source`,
+        and what each rater `told`.
 
     Example:
         >>> set(study.status().pending.values())  # the sheets that are still out
@@ -462,11 +619,13 @@ def status(self: "Study") -> Status:
 
     source = self.path and remembered_source(self.path, self.settings)
     skipped = list(by_name(state.skipped))
-    return Status(by_name(state.answers), by_name(state.pending), skipped, by_name(state.unplaced), source)
+    return Status(
+        by_name(state.answers), by_name(state.pending), skipped, by_name(state.unplaced), source, list(state.told)
+    )
 
-# %% ../../nbs/study/study.ipynb #80a5d149
+# %% ../../nbs/study/study.ipynb #4697603c
 def advice(self: "Study") -> "Advice":
-    """Say whether the labels are enough.
+    """Say whether the answers are enough.
 
     Returns:
         Whether to `stop`, the `reason` in words, and the figures behind it.
@@ -474,12 +633,11 @@ def advice(self: "Study") -> "Advice":
     Example:
         >>> print(study.advice().reason)
     """
-    from rlf_nb.study.model import timeline
-    from rlf_nb.study.stopping import advise
+    from rlf_nb.study import model
 
-    return advise(self._model.evaluator, *timeline(self._store)[:2])
+    return model.advice(self._model)
 
-# %% ../../nbs/study/study.ipynb #52d717c3
+# %% ../../nbs/study/study.ipynb #44336e5d
 def report(self: "Study", policy: Callable[[Any], Any] | None = None, **options: Any) -> "Report":
     """Say whether a policy beats the log and how, what drives the reward, and whether the labels are enough and sound.
 
@@ -489,7 +647,7 @@ def report(self: "Study", policy: Callable[[Any], Any] | None = None, **options:
 
     Returns:
         A report, which shows itself in a notebook and can `save` a page. Its parts are `estimate`, `drivers`,
-        `advice`, `batches` and `doubtful`.
+        `advice`, `batches`, `doubtful`, `raters` and `agreement`.
 
     Example:
         >>> study.report(study.train()).save("report.html")
@@ -525,7 +683,7 @@ def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None
     other = load_alike(self.settings, other) if isinstance(other, str | os.PathLike) else other
     return model.annotate(self._model, other, check)
 
-# %% ../../nbs/study/study.ipynb #5e9aba7f
+# %% ../../nbs/study/study.ipynb #157247e8
 def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **options: Any) -> "Policy":
     """Train the best policy that the log and the labels support.
 
@@ -544,12 +702,12 @@ def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **
     from rlf_nb.study import training
 
     seed = self.settings["seed"] if seed is None else seed
-    answers = self._state().answers
+    answers = self._state().told
     policy = training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
     self._trained = _Trained(policy, answers)
     return policy
 
-# %% ../../nbs/study/study.ipynb #51380c1d
+# %% ../../nbs/study/study.ipynb #befa5c52
 def evaluate(
     self: "Study",
     policy: Callable[[Any], Any],
@@ -570,6 +728,7 @@ def evaluate(
 
     Returns:
         The policy's `value`, the log's own (`logged`) and the `gain`, each with an interval. It prints in words.
+        Comparisons and ratings give rewards no scale, and then `units` says what the figures are measured in.
 
     Example:
         >>> print(study.evaluate(policy))
@@ -577,23 +736,26 @@ def evaluate(
     from rlf_nb.evaluation.replay import ReplayEstimator, checked_estimate
 
     annotated = self.annotate(check=check)
-    asked = seed, options, self.data, dict(self._state().answers)
+    asked = seed, options, self.data, self._state().told
     if options.get("starts") is not None or self._estimator is None or self._estimator[0] != asked:
         estimator = ReplayEstimator(self.reward_model, seed=seed, **options).fit(annotated)
         self._estimator = asked if options.get("starts") is None else None, estimator
-    estimate = checked_estimate(self._estimator[1], policy, coverage)
+    estimate = checked_estimate(self._estimator[1], policy, coverage)._replace(units=self.reward_model.units)
     if (latest := self._latest()) and latest.policy is policy and all(value is None for value in options.values()):
         self._trained = latest._replace(estimate=estimate)
     return estimate
 
-# %% ../../nbs/study/study.ipynb #a0f9b95a
+# %% ../../nbs/study/study.ipynb #36eee684
 def _summary(self: "Study") -> str:
     state = self._store.state()
     place = self.path.name if self.path else "in memory"
     counts = f"{len(state.pending):,} pending, {len(state.skipped):,} skipped"
     if state.unplaced:
         counts += f", {len(state.unplaced):,} more labelled that are no longer transitions"
-    return f"Study({place}: {len(state.answers):,} of {self.settings['rows']:,} rows labelled, {counts})"
+    told = f"{len(state.labels):,} of {self.settings['rows']:,} rows labelled"
+    if len(state.told) > len(state.labels):
+        told = f"{counted(event.question for event in state.told)} on {self.settings['rows']:,} rows"
+    return f"Study({place}: {told}, {counts})"
 
 
 def _page(self: "Study") -> str:
@@ -608,9 +770,9 @@ def _page(self: "Study") -> str:
     except ValueError as error:  # such as a function that was not passed again
         return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
 
-# %% ../../nbs/study/study.ipynb #06abe283
+# %% ../../nbs/study/study.ipynb #b2784702
 class Study(_Fitted):
-    """A log, and the labels gathered for it. A setting that is None means the stored one, or else the default.
+    """A log, and the answers gathered for it. A setting that is None means the stored one, or else the default.
 
     Args:
         data: From `rlf.load`. Rewards that it already has count as labels; estimates do not.
@@ -637,6 +799,8 @@ class Study(_Fitted):
     describe = describe
     ask = ask
     tell = tell
+    tell_outcomes = tell_outcomes
+    tell_comparisons = tell_comparisons
     skip = skip
     release = release
     retract = retract
