@@ -19,7 +19,7 @@ from ..representation.representation import even_rows
 from ..representation.time_scale import TimeScale, last_rows, run_ends
 from ..rewards.features import importance
 
-# %% ../../nbs/selection/planner.ipynb #ac699465
+# %% ../../nbs/selection/planner.ipynb #0c74a22c
 class Plan(NamedTuple):
     """A policy over the rows of a graph."""
 
@@ -27,7 +27,7 @@ class Plan(NamedTuple):
     policy: Float[np.ndarray, " row"]  # the chance of taking each row, once in its place
     occupancy: Float[np.ndarray, " row"]  # each row's share of the discounted visits
 
-
+# %% ../../nbs/selection/planner.ipynb #b065c89a
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Rows as moves between places."""

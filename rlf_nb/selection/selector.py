@@ -19,7 +19,7 @@ from .planner import Planner
 from .rounds import Backbone, Picks, Round
 from .strategies import DEFAULT_STRATEGY, STRATEGIES, Strategy
 
-# %% ../../nbs/selection/selector.ipynb #8288d73a
+# %% ../../nbs/selection/selector.ipynb #f7a277ef
 def _iql_values(data: Transitions, rows: Int[np.ndarray, " row"], seed: int) -> Float[np.ndarray, " row"]:
     from rlf_nb.offline.iql import action_values  # the other backbones should not wait for JAX
 
@@ -30,6 +30,20 @@ BACKBONES = ("planner", "iql")
 _SAMPLE = 3000
 
 
+def _strategy(strategy: str | Strategy) -> Strategy:
+    if isinstance(strategy, str) and strategy not in STRATEGIES:
+        raise ValueError(f"There is no strategy {strategy!r}. Choose from {', '.join(STRATEGIES)}.")
+    return STRATEGIES[strategy] if isinstance(strategy, str) else strategy
+
+
+def _backbone(backbone: str | Backbone | None, seed: int) -> Backbone | None:
+    if not isinstance(backbone, str):
+        return backbone
+    if backbone not in BACKBONES:
+        raise ValueError(f"There is no backbone {backbone!r}. Choose planner or iql, or give a function.")
+    return partial(_iql_values, seed=seed) if backbone == "iql" else None
+
+
 def _working_sample(free: Bool[np.ndarray, " n"], count: int, wanted: Picks, rng: np.random.Generator) -> Picks:
     """Rows in random order, with enough free ones to pick `count` from, and with the wanted ones."""
     sample = rng.choice(len(free), min(len(free), max(_SAMPLE, 4 * count)), replace=False)
@@ -38,7 +52,7 @@ def _working_sample(free: Bool[np.ndarray, " n"], count: int, wanted: Picks, rng
         wanted = np.r_[wanted, rng.choice(np.flatnonzero(free), enough, replace=False)]
     return rng.permutation(np.union1d(sample, wanted)) if len(wanted) else sample
 
-# %% ../../nbs/selection/selector.ipynb #c748c765
+# %% ../../nbs/selection/selector.ipynb #1eabfeb9
 class Selector:
     """Applies a strategy to a learner's log."""
 
@@ -49,17 +63,10 @@ class Selector:
         seed: int = 0,
         backbone: str | Backbone | None = None,  # "planner", "iql" or a function
     ):
-        strategy = DEFAULT_STRATEGY if strategy is None else strategy
-        if isinstance(strategy, str) and strategy not in STRATEGIES:
-            raise ValueError(f"There is no strategy {strategy!r}. Choose from {', '.join(STRATEGIES)}.")
-        if isinstance(backbone, str):
-            if backbone not in BACKBONES:
-                raise ValueError(f"There is no backbone {backbone!r}. Choose planner or iql, or give a function.")
-            backbone = partial(_iql_values, seed=seed) if backbone == "iql" else None
         self._learner = learner
         self._seed = seed
-        self._strategy = STRATEGIES[strategy] if isinstance(strategy, str) else strategy
-        self._backbone = backbone
+        self._strategy = _strategy(DEFAULT_STRATEGY if strategy is None else strategy)
+        self._backbone = _backbone(backbone, seed)
 
     @cached_property
     def _planner(self) -> Planner:
