@@ -201,7 +201,8 @@ def test_a_daily_rhythm_is_not_sorted_by_the_hour(name, length):
     episode, count = np.divmod(np.arange(10 * length), length)
     hour = (count + 2 * episode) % 24
     log = pd.DataFrame({"episode": episode, name: hour, "price": (hour > 16) * 1.5, "sun": np.sin(hour * np.pi / 12)})
-    data = rlf.load(log.assign(charge=rng.normal(size=len(log)).cumsum(), action=count % 2, row_id=log.index))
+    charge = rng.normal(size=len(log)).cumsum() if name == "time" else log.sun / 2
+    data = rlf.load(log.assign(charge=charge, action=count % 2, row_id=log.index))
     assert data.ids["row_id"].tolist() == log.index[count < length - 1].tolist()
 
 

@@ -76,7 +76,7 @@ class Roughness:
         """For each column, its mean square change over some neighbours in one order, over that in another."""
         return (self._mean_square(order, pairs) / self._mean_square(usual, usual_pairs)).clip(1e-6, 1e6)
 
-# %% ../../nbs/data/clocks.ipynb #46f8f723
+# %% ../../nbs/data/clocks.ipynb #2de65e81
 def _turned(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, bool]:
     """The order with each group that runs backwards reversed, and whether the clock keeps mostly to one direction."""
     strides = clock.strides(order, group)
@@ -87,8 +87,14 @@ def _turned(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndar
     return order[np.lexsort((np.where(backwards[group], -place, place), group))], bool(steady)
 
 
+_LAST_OF_CYCLE = {"hour": (23, 24), "month": (12, 12), "time": (82_800, 86_400)}
+
+
 def _goes_round(clock: Clock, order: np.ndarray, ordered: np.ndarray, group: np.ndarray, roughness: Roughness) -> bool:
     """Whether sorting would join rows that are not neighbours, such as each day's nine o'clock."""
+    least, most = _LAST_OF_CYCLE.get(plain_name(clock.name).split("_")[0], (math.inf, 0))
+    if clock.cyclic and least <= clock.values.max() <= most:
+        return True
     moves = np.abs(clock.strides(order, group)) > 0
     strides = clock.strides(ordered, group)
     if (strides > 0).sum() < 0.9 * moves.sum():  # then the rows that share a value must be copies
