@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['joined', 'Dynamics', 'fit_dynamics']
 
-# %% ../../nbs/simulator/dynamics.ipynb #7b38c03c
+# %% ../../nbs/simulator/dynamics.ipynb #99e0c323
+from dataclasses import replace
 from typing import Any
 
 import equinox as eqx
@@ -15,7 +16,7 @@ from jaxtyping import Bool, Float, Int
 from .episodes import Episodes
 from .regression import Examples, Regression, fit_regression, uncensored
 
-# %% ../../nbs/simulator/dynamics.ipynb #96d05b7b
+# %% ../../nbs/simulator/dynamics.ipynb #199e313e
 def joined(*parts: Any) -> Any:
     """Columns side by side, in NumPy or in JAX."""
     library = next((part for part in parts if not isinstance(part, np.ndarray)), parts[0]).__array_namespace__()
@@ -29,7 +30,7 @@ class Dynamics(eqx.Module):
     ending: Regression | None  # None where no step ends an episode, or every step does
     levels: tuple[Float[np.ndarray, " _level"], ...]  # of each few-valued column
     walls: Float[np.ndarray, "2 column"]  # infinite where there is none
-    controlled: Bool[np.ndarray, " column"]  # the numbers that depend on more than their own past
+    controlled: Bool[np.ndarray, " column"]  # the numbers that actions move
     numbers: tuple[int, ...] = eqx.field(static=True)
     few_valued: tuple[int, ...] = eqx.field(static=True)
     flags: int = eqx.field(static=True)
@@ -72,41 +73,63 @@ class Dynamics(eqx.Module):
             moved[~known] = moved[rng.choice(np.flatnonzero(known), (~known).sum())] if known.any() else 0
         return joined(moved, after[:, after.shape[1] - self.flags :], ending[:, None])
 
-# %% ../../nbs/simulator/dynamics.ipynb #9dfce176
-def _own_line(before: Float[np.ndarray, " n"], after: Float[np.ndarray, " n"]) -> tuple[float, float]:
-    if np.mean(before == after) > 0.5 or np.ptp(before) == 0:
-        return 1.0, 0.0
-    weights = np.ones(len(before))
-    for _ in range(10):  # least absolute deviations
-        slope, intercept = np.polyfit(before, after, 1, w=weights)
-        weights = (np.abs(after - slope * before - intercept) + 1e-3) ** -0.5
-    return slope, intercept
+# %% ../../nbs/simulator/dynamics.ipynb #0a2ee5b3
+_WORSE_BY = (0.005, *[0.05] * 5)  # in each round
 
 
-def _without_faint_effects(
-    motion: Regression,
-    unseen: Examples,
-    own: Int[np.ndarray, " number"],
-    inputs: Int[np.ndarray, " number"],
-    walls: np.ndarray,
-) -> tuple[Regression, Bool[np.ndarray, " number"]]:
-    """`own` is each number's place among the columns, and `inputs` its place once they are encoded."""
-    before, after = unseen.columns[:, own], unseen.numbers
-    slopes, intercepts = np.array([_own_line(*pair) for pair in zip(before[:5000].T, after[:5000].T, strict=True)]).T
-    better = np.abs(after - (slopes * before + intercepts).clip(*walls)) - np.abs(
-        after - motion(unseen.columns).location.clip(*walls)
-    )
-    controlled = better.mean(axis=0) > 3 * better.std(axis=0) / np.sqrt(len(better))
-    line = motion.line * controlled
-    line[inputs, np.arange(len(own))] += slopes * ~controlled
+def _exceeds(errors: np.ndarray, usual: np.ndarray, share: float) -> Bool[np.ndarray, " number"]:
+    chance = 3 * (errors - usual).std(axis=0) / np.sqrt(len(errors))
+    return (errors - usual).mean(axis=0) > np.maximum(chance, share * usual.mean(axis=0))
+
+
+def _similar_actions(states: np.ndarray, actions: np.ndarray, rng: np.random.Generator) -> Float[np.ndarray, "n act"]:
+    """For each row, the action of one in which a straight line expects nearly the same."""
+    inputs, swapped = np.c_[states, np.ones(len(states))], np.empty_like(actions)
+    for index, order in enumerate(np.argsort(inputs @ np.linalg.lstsq(inputs, actions)[0], axis=0).T):
+        nearby = order[np.argsort(np.arange(len(order)) + rng.uniform(0, 20, len(order)))]
+        swapped[order, index] = actions[nearby, index]
+    return swapped
+
+
+def _controlled(
+    dynamics: Dynamics, motion: Regression, log: Episodes, rows: np.ndarray, rng: np.random.Generator
+) -> Bool[np.ndarray, " column"]:
+    numbers, few_valued = list(dynamics.numbers), list(dynamics.few_valued)
+    states, actions, after = log.states[rows], log.actions[rows], log.next_states[rows]
+
+    def errors(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return np.abs(motion(joined(actions, states)).location.clip(*log.walls[:, numbers]) - after[:, numbers])
+
+    usual, noise = errors(states, actions), dynamics.noise(log, rows, rng)
+    controlled, shaken = np.zeros(states.shape[1], bool), states
+    for share in _WORSE_BY:
+        others = _similar_actions(states, actions, rng)
+        apart = np.c_[states[:, ~controlled], np.ones(len(rows))]
+        by_line = np.abs(apart @ np.linalg.lstsq(apart, after[:, numbers], rcond=1e-5)[0] - after[:, numbers])
+        controlled[numbers] |= _exceeds(errors(shaken, others), usual, share) & _exceeds(by_line, usual, 0.005)
+        stepped = dynamics.step(shaken, others, noise).clip(*log.walls)
+        shaken = states + (stepped - after) * controlled
+        shaken[:, few_valued] = np.where(stepped != after, stepped, states)[:, few_valued]
+    return controlled
+
+# %% ../../nbs/simulator/dynamics.ipynb #bdeeb30a
+def _with_exogenous_lines(
+    motion: Regression, examples: Examples, own: Int[np.ndarray, " number"], controlled: Bool[np.ndarray, " number"]
+) -> Regression:
+    """`own` is each number's place among the examples' columns."""
+    free = np.flatnonzero(~controlled)
+    before, after = examples.columns[:, own[free]].astype(float), examples.numbers[:, free]
+    lines = np.linalg.lstsq(np.c_[before, np.ones(len(before))], after, rcond=1e-5)[0]
+    sticky = (before == after).mean(axis=0) > 0.5
+    lines[:, sticky] = np.eye(len(lines), len(free))[:, sticky]
+    line, intercept = motion.line * controlled, motion.intercept.copy()
+    encoded = np.cumsum(np.array(motion.encoder.categories) == 0)[own[free]] - 1
+    line[np.ix_(encoded, free)], intercept[free] = lines[:-1], lines[-1]
     kept = np.r_[controlled, controlled, np.ones(sum(motion.counts))].astype(np.float32)
-    intercept = np.where(controlled, motion.intercept, intercepts).astype(np.float32)
-    return Regression(
-        motion.encoder, line, intercept, motion.unit, motion.network.scaled(kept), motion.counts
-    ), controlled
+    return Regression(motion.encoder, line, intercept, motion.unit, motion.network.scaled(kept), motion.counts)
 
-# %% ../../nbs/simulator/dynamics.ipynb #cf080404
-_FEW = 12
+# %% ../../nbs/simulator/dynamics.ipynb #0d61fbcf
+_FEW, _LEAST_UNSEEN = 12, 50
 
 
 def _motion_examples(log: Episodes, rows: np.ndarray, numbers: Any, few_valued: Any, levels: Any) -> Examples:
@@ -122,7 +145,7 @@ def _fit_ending(log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.
     encoder = log.encoder((*log.action_categories, *log.representation.categories))
     return fit_regression(encoder, examples, [2], held_out, rng, steps=1500)
 
-# %% ../../nbs/simulator/dynamics.ipynb #9bfe904a
+# %% ../../nbs/simulator/dynamics.ipynb #08aafa54
 def fit_dynamics(
     log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator, steps: int = 3000
 ) -> Dynamics:
@@ -133,18 +156,22 @@ def fit_dynamics(
     values = {column: np.unique(log.next_states[rows, column]) for column in moving.tolist()}
     levels = {column: found for column, found in values.items() if categories[column] or len(found) <= _FEW}
     numbers = [column for column in values if column not in levels]
-    walls = log.walls
-    motion, controlled = None, np.zeros(len(categories), bool)
-    if values:
-        examples = _motion_examples(log, rows, numbers, levels, levels.values())
-        counts, encoder = [len(found) for found in levels.values()], log.encoder(log.action_categories)
-        motion = fit_regression(encoder, examples, counts, held_out[rows], rng, steps, walls=walls[:, numbers])
-    if motion is not None and numbers:
-        own = len(log.action_categories) + np.array(numbers)
-        inputs = np.cumsum(np.array(encoder.categories) == 0)[own] - 1
-        unseen = examples.take(held_out[rows]) if held_out[rows].any() else examples
-        motion, controlled[numbers] = _without_faint_effects(motion, unseen, own, inputs, walls[:, numbers])
+    examples = _motion_examples(log, rows, numbers, levels, levels.values())
+    counts, encoder = [len(found) for found in levels.values()], log.encoder(log.action_categories)
+    motion = (
+        fit_regression(encoder, examples, counts, held_out[rows], rng, steps, walls=log.walls[:, numbers])
+        if values
+        else None
+    )
     one_step = bool(log.data.terminated.all())
     ending = _fit_ending(log, held_out, rng) if log.data.terminated.any() and not one_step else None
     kinds = tuple(numbers), tuple(levels), flags, log.ends_have_next, one_step
-    return Dynamics(motion, ending, tuple(levels.values()), walls, controlled, *kinds)
+    dynamics = Dynamics(motion, ending, tuple(levels.values()), log.walls, np.zeros(len(categories), bool), *kinds)
+    if motion is None or not numbers:
+        return dynamics
+    unseen = rows[held_out[rows]] if held_out[rows].sum() >= _LEAST_UNSEEN else rows
+    controlled = _controlled(dynamics, motion, log, rng.permutation(unseen)[:6000], rng)
+    motion = _with_exogenous_lines(
+        motion, examples, len(log.action_categories) + np.array(numbers), controlled[numbers]
+    )
+    return replace(dynamics, motion=motion, controlled=controlled)
