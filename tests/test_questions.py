@@ -143,7 +143,7 @@ def test_a_sheet_comes_back_after_the_log_grew(study, run, kind):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("ask a.rlf --kind pairs", "'comparison'"),
+        ("ask new.rlf --data log.csv --kind pairs", "'comparison'"),
         ("ask a.rlf --length 5", "--kind"),
         ("ask a.rlf --kind total --length long", "'episode'"),
         ("ask a.rlf --kind rating --levels 1", "from 2"),

@@ -58,6 +58,10 @@ def lab(tmp_path):
         "import rlf_nb as rlf\nstudy = rlf.Study.open('a.rlf')\nstudy.widget(budget=7, batch=3)",
         "study",
         "import time\nstudy.widget(draw=lambda data, row: time.sleep(0.5) or 'slowly drawn')",
+        "study.widget(kind='comparison', length=8, by='night', budget=20)",
+        "import matplotlib.pyplot as plt\n"
+        "def draw(data, rows):\n    plt.figure(figsize=(2 + rows[0] % 5, 2))\n    plt.plot(rows)\n    plt.show()\n"
+        "study.widget(kind='rating', levels=4, length=8, draw=draw)",
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
@@ -122,8 +126,8 @@ def test_labelling_by_keyboard_in_jupyterlab(study, lab, page):
 
     for text in ("<script>", "=A1 $x$", "level"):
         expect(widget).to_contain_text(text)
-    expect(widget.locator("img")).to_have_count(1)
-    expect(widget.locator("img")).to_have_js_property("naturalWidth", 540)
+    expect(widget.locator("img")).to_have_count(0)
+    expect(widget.get_by_role("img", name="level")).to_be_visible()
 
     entry.click()
     press("0.123456789\n", f"1 of 7 labelled, 0 skipped. Now row {second}.")  # as fast as keys can come
@@ -134,7 +138,7 @@ def test_labelling_by_keyboard_in_jupyterlab(study, lab, page):
     press("u\n", f"1 of 7 labelled, 1 skipped. Now row {third}.")
 
     page.keyboard.type("-0,")  # leaving the box stores nothing, and keeps what was typed
-    widget.get_by_text("level").click()
+    widget.get_by_text("level", exact=True).click()
     entry.click()
     page.keyboard.press("End")
     press("5\n", "2 of 7 labelled")
@@ -162,6 +166,8 @@ def test_labelling_by_keyboard_in_jupyterlab(study, lab, page):
     keep(page, "study")
     assert page.evaluate("window.ran") is None
     race(study, page)
+    compare(study, page)
+    rate(study, page)
 
 
 def race(study, page):
@@ -217,6 +223,48 @@ def race(study, page):
     assert settled(12, skipped=2) == [-1, -1, 20, -3, -4.5]
 
 
+def compare(study, page):
+    """Arrow keys answer, the layout holds still, and the counter follows another process."""
+    run_cell(page, 3)
+    widget = page.locator(".jp-Cell").nth(3).locator(".jp-OutputArea-output > .widget-vbox")
+    expect(widget).to_contain_text("12 of 20 answered")
+    widget.get_by_label("answer").click()
+    heights = {widget.bounding_box()["height"]}
+    for count, key in enumerate(["ArrowLeft", "ArrowRight", "ArrowDown"], 13):
+        expect(widget.get_by_role("button", name="Tie")).to_be_enabled()
+        page.keyboard.press(key)
+        page.keyboard.press(key)  # too soon to have seen the next pair
+        expect(widget).to_contain_text(f"{count} of 20 answered")
+        heights.add(widget.bounding_box()["height"])
+    told = [(event.answer, event.rater) for event in study.status().told[12:]]
+    assert told == [(1, "night"), (0, "night"), (0.5, "night")] and len(heights) == 1
+    study.tell(rlf.Question("total", [0, 1]), 2.5)
+    expect(widget).to_contain_text("16 of 20 answered")
+    keep(page, "comparison")
+    page.set_viewport_size({"width": 560, "height": 900})
+    widget.scroll_into_view_if_needed()
+    keep(page, "comparison-narrow")
+    page.set_viewport_size({"width": 1200, "height": 900})
+
+
+def rate(study, page):
+    """A picture that ends in plt.show() changes with the question, inside the widget."""
+    run_cell(page, 4)
+    cell = page.locator(".jp-Cell").nth(4)
+    widget = cell.locator(".jp-OutputArea-output > .widget-vbox")
+    expect(widget.locator("img")).to_have_count(1)
+    first, height = widget.locator("img").get_attribute("src"), widget.bounding_box()["height"]
+    widget.get_by_role("button", name="4", exact=True).click()
+    expect(widget).to_contain_text("Stored 4")
+    expect(widget.locator("img")).not_to_have_attribute("src", first)
+    expect(widget.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    expect(cell.locator(".jp-OutputArea-output img")).to_have_count(1)
+    assert widget.bounding_box()["height"] == height and study.status().told[-1].answer == 4
+    widget.locator("img").scroll_into_view_if_needed()
+    keep(page, "rating")
+    assert page.evaluate("window.ran") is None
+
+
 def test_the_saved_report_needs_nothing_else_and_runs_nothing(study, page, tmp_path):
     for rows in np.arange(0, 290, 10)[:28].reshape(4, 7):
         study.tell(rows, study.describe(rows).level * np.where(rows == 50, 1000, 1))
@@ -229,3 +277,7 @@ def test_the_saved_report_needs_nothing_else_and_runs_nothing(study, page, tmp_p
     assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth > 0)") == [True] * 3
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     keep(page, "report")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate("getComputedStyle(document.body).color") == "rgb(255, 255, 255)"

@@ -14,7 +14,7 @@ from typer import Argument, Context, Option
 from .common import By, Replace, StudyFile, split_names
 from .labelling import print_receipt, print_standing, start_study
 
-# %% ../../nbs/cli/known.ipynb #d2fcdbb9
+# %% ../../nbs/cli/known.ipynb #3272ba4c
 _Data = Annotated[str | None, Option(help="The log: a file or a Minari id. Needed the first time.")]
 
 
@@ -29,7 +29,7 @@ def tell_outcomes(
     overwrite: Replace = False,
 ) -> None:
     """Import an outcome for each episode. No other label may be needed."""
-    if not (table or study.expanduser().exists()):
+    if not table and ("ids" in context.obj or not study.expanduser().exists()):
         context.obj["ids"] = [*context.obj.get("ids", ()), column]
     opened = start_study(context, study, data)
     receipt = opened.tell_outcomes(column, table, order=split_names(order) or None, by=by, overwrite=overwrite)

@@ -100,7 +100,7 @@ def print_standing(path: Path, study: "Study") -> None:
     if (source := study.status().source) and (isinstance(source, str) or source.exists()):
         print(f"To check them, and see if they are enough:\n  {command_line('report', path)}")
 
-# %% ../../nbs/cli/labelling.ipynb #22d7c04f
+# %% ../../nbs/cli/labelling.ipynb #64da0169
 def _question(text: str) -> Any:
     return Option(help=text, rich_help_panel="Questions", show_default=False)
 
@@ -112,6 +112,15 @@ def _costs(texts: list[str] | None) -> dict[str, float] | None:
         raise ValueError("--costs takes kinds with their numbers, such as comparison=1,total=3.") from None
 
 
+def _wish(kind: str | None, length: str | None, levels: int | None, costs: list[str] | None) -> dict[str, Any]:
+    "The options for asking, checked before a study is started."
+    from rlf_nb.study.arguments import as_wish
+
+    steps = int(length) if length and length.isdecimal() else length
+    wish = as_wish(kind, steps, 5 if levels is None else levels, _costs(costs), None)
+    return given(kind=kind, length=wish.length, levels=levels, costs=wish.costs)
+
+# %% ../../nbs/cli/labelling.ipynb #8303a1b7
 def _announce(path: Path, study: "Study", out: Path, asked: Any) -> None:
     from rlf_nb.study.questions import are_rows, counted
     from rlf_nb.study.sheets import pictures_of
@@ -126,7 +135,7 @@ def _announce(path: Path, study: "Study", out: Path, asked: Any) -> None:
         print(f"Wrote {many(len(asked), 'row')} to {out}. Give each a reward, or write skip. Then run:")
     print(f"  {command_line('tell', path, out)}")
 
-# %% ../../nbs/cli/labelling.ipynb #c37c2d7a
+# %% ../../nbs/cli/labelling.ipynb #21b0701e
 def ask(
     context: Context,
     study: StudyFile,
@@ -152,8 +161,7 @@ def ask(
     out = out or _next_sheet(study)
     spare_study(out, study, data)
     check_output(out, (".xlsx", ".csv", ".tsv"), overwrite)
-    steps = int(length) if length and length.isdecimal() else length
-    wish = given(kind=kind, length=steps, levels=levels, costs=_costs(costs), columns=split_names(columns) or None)
+    wish = _wish(kind, length, levels, costs) | given(columns=split_names(columns) or None)
     settings = given(strategy=strategy, seed=seed, pessimism=pessimism, lower_bound=lower_bound)
     opened = start_study(context, study, data, without_rewards=without_rewards or None, **settings)
     _announce(study, opened, out, opened.write_sheet(out, None if again else count, overwrite=overwrite, **wish))

@@ -21,7 +21,7 @@ from .questions import Question
 from .rows import category_names, first_to_last, in_full, names_to_show, shown_columns, usual
 from .stretches import Timeline
 
-# %% ../../nbs/study/lanes.ipynb #a384a5da
+# %% ../../nbs/study/lanes.ipynb #f37829d2
 class _Track(NamedTuple):
     "One column, over some steps."
 
@@ -41,10 +41,11 @@ def _tracks(part: Transitions, shown: set[str]) -> list[_Track]:
 
 def _caption(track: _Track, has_next: bool) -> str:
     before = track.before
-    if track.after is not None:
-        return first_to_last(before[0], track.after[-1] if has_next else before[-1])
-    if (before == before[0]).all():
-        return in_full(before[0])
+    if track.after is not None and (len(before) == 1 or not track.is_category):
+        ends = [before[0], track.after[-1]] if has_next or len(before) > 1 else before
+        return " → ".join(in_full(value) or "missing" for value in ends)
+    if len(pd.unique(before)) == 1:
+        return in_full(before[0]) or "missing"
     return f"{'usually' if track.is_category else 'mean'} {in_full(usual(before, track.is_category))}"
 
 # %% ../../nbs/study/lanes.ipynb #e996dd5b
@@ -66,7 +67,7 @@ def _blocks(track: _Track, words: list[str]) -> list[tuple[str, int, str]]:
     runs = groupby(map(in_full, track.before[:_MOST_DRAWN]))
     return [(word, len(list(run)), _SHADES[words.index(word) % len(_SHADES)]) for word, run in runs]
 
-# %% ../../nbs/study/lanes.ipynb #4afc8783
+# %% ../../nbs/study/lanes.ipynb #5706612a
 _STYLE = """\
 <style>
 .rlf-lanes {line-height:1.3; overflow-wrap:anywhere}
@@ -74,17 +75,17 @@ _STYLE = """\
 .rlf-lane > div:first-child {flex:1 1 10em; min-width:0}
 .rlf-sides {flex:99 1 22em; min-width:0; display:grid; grid-auto-flow:column; grid-auto-columns:minmax(0, 1fr); gap:1em}
 .rlf-place {height:3.9em; overflow:auto}
-.rlf-plot {display:flex; position:relative; height:2.6em; background:#8881}
+.rlf-plot {display:flex; position:relative; height:3.2em; background:#8881}
 .rlf-plot svg {width:100%; height:100%; fill:none; stroke-width:2; stroke-linecap:round}
 .rlf-plot path {vector-effect:non-scaling-stroke}
 .rlf-plot span {flex:none; overflow:hidden; white-space:nowrap; align-content:center; font-size:85%}
 .rlf-plot i {position:absolute; height:100%; min-width:2px; background:#D55E0033; outline:1px solid #D55E00}
 .rlf-value {font-size:90%; white-space:nowrap; overflow-x:auto; scrollbar-width:none}
-.rlf-lanes small {opacity:0.7}
+.rlf-lanes small {opacity:0.7; display:inline-block}
 </style>
 """
 
-# %% ../../nbs/study/lanes.ipynb #bc4bceb5
+# %% ../../nbs/study/lanes.ipynb #d6e5c017
 _LANES = """\
 <div class="rlf-lanes mathjax_ignore tex2jax_ignore">
 <div class="rlf-lane"><div></div><div class="rlf-sides">{% for side in sides %}<div class="rlf-place">
@@ -102,10 +103,11 @@ style="width:{{ 100 * length / width }}%; background:{{ shade }}66">{{ word }}</
 <div class="rlf-value">{{ side.captions[lane] }}</div></div>
 {% endfor %}</div></div>
 {% endfor %}
-{% if hidden %}<small>{{ '{:,}'.format(hidden) }} more columns are not shown.</small>{% endif %}
+{% if hidden %}<small>{{ '{:,}'.format(hidden) }} more columns are not shown; columns= and draw= choose what is.
+</small>{% endif %}
 </div>"""
 
-# %% ../../nbs/study/lanes.ipynb #056c35e9
+# %% ../../nbs/study/lanes.ipynb #e256da45
 def _place(part: Transitions, shown: set[str]) -> str:
     "Where the steps are, in the log's own terms."
     steps = f"step {part.step[0]}" if len(part) == 1 else f"steps {part.step[0]} to {part.step[-1]}"
@@ -120,6 +122,14 @@ def _scale(tracks: Sequence[_Track]) -> Any:
     if tracks[0].is_category:
         return list(dict.fromkeys(map(in_full, pd.unique(values))))
     return np.fmin.reduce(values), np.fmax.reduce(values)
+
+
+def _bounds(low: float, high: float) -> str:
+    "To three digits of their difference."
+    if not high > low:
+        return ""
+    digits = 2 - int(np.floor(np.log10(float(high) - float(low))))
+    return " to ".join(in_full(round(float(bound), digits)) for bound in (low, high))
 
 
 def _plot(track: _Track, scale: Any) -> dict[str, Any]:
@@ -148,7 +158,7 @@ class Presenter:
         """The question's steps, as HTML."""
         return _lanes(self, question)
 
-# %% ../../nbs/study/lanes.ipynb #b5c1bd8d
+# %% ../../nbs/study/lanes.ipynb #7f3637cb
 def _lanes(presenter: Presenter, question: Question) -> str:
     data, shown = presenter.data, presenter.shown
     asked = [data.take(list(rows)) for rows in question.stretches]
@@ -167,7 +177,7 @@ def _lanes(presenter: Presenter, question: Question) -> str:
         for part, tracks in zip(asked, plotted, strict=True)
     ]
     lanes = [
-        (track.name, "" if track.is_category or presenter.draw else "{:.4g} to {:.4g}".format(*scale))
+        (track.name, "" if track.is_category or presenter.draw else _bounds(*scale))
         for track, scale in zip(presenter.sample, scales, strict=True)
     ]
     hidden = len(data.observation_names) + len(data.action_names) - len(lanes)

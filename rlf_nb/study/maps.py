@@ -101,13 +101,13 @@ def draw_rewards(
     right.figure.colorbar(doubt, label="standard deviation")
     return [as_png(left.figure), as_png(right.figure)]
 
-# %% ../../nbs/study/maps.ipynb #da5e5903
+# %% ../../nbs/study/maps.ipynb #75bd30e5
 @_styled
 def draw_errors(batches: pd.DataFrame) -> bytes:
     """The errors that `score_batches` found."""
     axis = _panel()
-    axis.plot(batches["earlier"], batches["error_of_mean"], "o--", color=GREY, label="guessing the mean")
-    axis.plot(batches["earlier"], batches["error"], "o-", color=SKY, label="the model")
+    axis.plot(batches["earlier"], batches["error_of_mean"], "o--", color=GREY, clip_on=False, label="guessing the mean")
+    axis.plot(batches["earlier"], batches["error"], "o-", color=SKY, clip_on=False, label="the model")
     axis.set(xlabel="labels before the batch", ylabel="root mean square error", ylim=(0, None))
     axis.locator_params(axis="x", integer=True)
     axis.figure.legend(loc="outside upper center", ncols=2)

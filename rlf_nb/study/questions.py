@@ -19,12 +19,14 @@ from jaxtyping import Int64
 
 from ..data.errors import check_number, listing
 
-# %% ../../nbs/study/questions.ipynb #4ccefb6e
+# %% ../../nbs/study/questions.ipynb #c854e95b
 KINDS = ("row", "total", "rating", "comparison")
 _MOST_LEVELS = 20
 
 
 def _stretch(rows: Any) -> tuple[int, ...]:
+    if isinstance(rows, tuple) and all(type(row) is int for row in rows):  # as the store has them, by the thousand
+        return rows
     array = np.atleast_1d(() if rows is None else rows)
     if array.dtype == bool:
         array = np.flatnonzero(array)
@@ -99,10 +101,10 @@ class Question:
     def __repr__(self) -> str:
         return f"Question({self}{f', from 1 to {self.levels}' if self.levels else ''})"
 
-# %% ../../nbs/study/questions.ipynb #a7f77183
+# %% ../../nbs/study/questions.ipynb #74681dd6
 def row_questions(rows: Iterable[int]) -> list[Question]:
     """For each row, the question of its reward."""
-    return [Question("row", row) for row in rows]
+    return [Question("row", (int(row),)) for row in rows]
 
 
 def are_rows(questions: Iterable[Question]) -> bool:

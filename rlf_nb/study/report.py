@@ -93,7 +93,7 @@ To change one, correct its sheet and tell it again with <code>--overwrite</code>
 {% endset %}
 """
 
-# %% ../../nbs/study/report.ipynb #e109abe7
+# %% ../../nbs/study/report.ipynb #045e2880
 _CHECKS = """\
 {% if raters %}
 <h4>How far the answers agree</h4>
@@ -115,36 +115,43 @@ goes, and by {{ '%.3g' % overall }} over the whole log. The estimates themselves
 {% endif %}
 {% if batches %}
 <h4>How well each batch was predicted before it was told</h4>
-<div class="row">{{ pictures([errors], "The errors in the table, as a chart") }}{{ table(batches) }}</div>
+<div class="row">{{ pictures(errors, "The errors in the table, as a chart") }}{{ table(batches) }}</div>
 {% endif %}
 """
 _BODY = f'<div class="rlf-report mathjax_ignore tex2jax_ignore">\n{_STYLE}{_ADVICE}{_ANSWER}{_CHECKS}</div>'
 
-# %% ../../nbs/study/report.ipynb #3c0449db
+# %% ../../nbs/study/report.ipynb #0137f4aa
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """A study at one moment."""
+    """A study at one moment, from `Study.report`. It prints as text, and shows itself in a notebook as a page.
 
-    estimate: "ReturnEstimate | None"  # of the policy, if there is one
-    drivers: pd.Series  # each column's share of the effect on the reward
+    Attributes:
+        estimate: What `Study.evaluate` says of the policy, if there is one.
+        drivers: Each column's share of the effect on the reward.
+        advice: Whether to stop.
+        uncertainty: A reward's standard deviation where the policy goes; NaN until the answers differ.
+        batches: How well each batch of labels was predicted; empty if there are other kinds of answer.
+        doubtful: Numbers that look mistyped, by row, with their sheet, line, query, rater, episode, step and ids.
+        raters: For each rater, the share of answers that the others foresee, and the weight that they get.
+        agreement: For two raters, how they differ on the questions that both answered.
+
+    Example:
+        >>> study.report().doubtful[["sheet", "line", "label", "expected"]]
+    """
+
+    estimate: "ReturnEstimate | None"
+    drivers: pd.Series
     advice: Advice
-    uncertainty: float  # a reward's standard deviation where the policy goes; NaN until labels differ
-    batches: pd.DataFrame  # see `score_batches`
-    doubtful: pd.DataFrame  # see `doubtful_labels`; with each one's sheet, line, query, rater, episode, step and ids
-    raters: pd.DataFrame  # see `rater_table`; empty for labels that have no rater's name
-    agreement: pd.DataFrame  # see `pair_agreement`
+    uncertainty: float
+    batches: pd.DataFrame
+    doubtful: pd.DataFrame
+    raters: pd.DataFrame
+    agreement: pd.DataFrame
     _name: str = field(kw_only=True)
     _body: str = field(kw_only=True)
 
     def __repr__(self) -> str:
-        advised = fill(f"{_verdict(self.advice, self.doubtful)} {self.advice.reason}", 100)
-        leading = ", ".join(f"{name} ({share:.0%})" for name, share in _leading(self.drivers))
-        parts = [self.estimate, advised, leading and fill(f"The reward depends on {leading}.", 100)]
-        for line in _rater_lines(self.raters) if len(self.raters) > 1 else ():
-            parts.append(
-                "{rater}: {answers} answers, {foreseen} foreseen by the others, weight {weight}.".format(**line)
-            )
-        return "\n".join(str(part) for part in parts if part)
+        return _as_text(self)
 
     def _repr_html_(self) -> str:
         return self._body
@@ -152,6 +159,16 @@ class Report:
     def save(self, path: str | os.PathLike, overwrite: bool = False) -> None:
         """Write one HTML file that needs no other."""
         save_page(path, self._name, self._body, overwrite)
+
+# %% ../../nbs/study/report.ipynb #fe5fab15
+def _as_text(report: Report) -> str:
+    parts = [str(report.estimate)] if report.estimate else []
+    parts.append(fill(f"{_verdict(report.advice, report.doubtful)} {report.advice.reason}", 100))
+    if leading := ", ".join(f"{name} ({share:.0%})" for name, share in _leading(report.drivers)):
+        parts.append(fill(f"The reward depends on {leading}.", 100))
+    for line in _rater_lines(report.raters) if len(report.raters) > 1 else ():
+        parts.append("{rater}: {answers} answers, {foreseen} foreseen by the others, weight {weight}.".format(**line))
+    return "\n".join(parts)
 
 
 def _leading(drivers: pd.Series) -> list[tuple[str, float]]:
@@ -198,7 +215,7 @@ def _counts(model: Model, state: State) -> str:
     unplaced = f" Not used: {len(state.unplaced):,} more on steps that are no longer transitions."
     return f"{told}, {len(state.pending):,} pending, {len(state.skipped):,} skipped.{unplaced * bool(state.unplaced)}"
 
-# %% ../../nbs/study/report.ipynb #6853afdd
+# %% ../../nbs/study/report.ipynb #f8b02cdb
 _MOST_LINES = 12
 
 
@@ -214,7 +231,7 @@ def _rater_lines(raters: pd.DataFrame) -> list[dict[str, str]]:
         for name, count, agreement, weight in raters.sort_values("reliability")[:_MOST_LINES].itertuples()
     ]
 
-
+# %% ../../nbs/study/report.ipynb #bb2b8e54
 def _about_raters(model: Model, state: State) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     raters = pd.DataFrame(columns=pd.Index(["answers", "agreement", "reliability"]))
     if not only_labels(state) or any(event.rater for event in state.told):
@@ -266,7 +283,7 @@ def _about_policy(model: Model, policy: Callable | None, estimate: "ReturnEstima
 def _rounded(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
 
-# %% ../../nbs/study/report.ipynb #e1fc2abc
+# %% ../../nbs/study/report.ipynb #28a807fb
 def _about_rewards(model: Model, fitted: RewardModel, labels: dict[int, float]) -> dict[str, Any]:
     rows = model.evaluator.rows
     mean, deviation, _ = fitted.predict(model.data, rows)
@@ -287,7 +304,7 @@ def _about_batches(scores: pd.DataFrame) -> dict[str, Any]:
         }
         for batch in scores.to_dict("records")
     ]
-    return dict(batches=lines, errors=draw_errors(scores) if lines else None)
+    return dict(batches=lines, errors=[draw_errors(scores)] if len(lines) > 1 else [])
 
 # %% ../../nbs/study/report.ipynb #b9c3681c
 def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnEstimate | str" = "") -> Report:

@@ -46,7 +46,7 @@ if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits fo
     from rlf_nb.study.training import Learners
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #1a26ac2c
+# %% ../../nbs/study/study.ipynb #55e80307
 class _Trained(NamedTuple):
     "The policy that a `Study` last trained."
 
@@ -54,7 +54,7 @@ class _Trained(NamedTuple):
     answers: Any  # that it learnt from
     estimate: "ReturnEstimate | None" = None
 
-
+# %% ../../nbs/study/study.ipynb #e0f65af3
 class _Parts:
     "A store, and what is made from it on first use."
 
@@ -97,14 +97,14 @@ class _Parts:
     def _timeline(self) -> Timeline:
         return Timeline(self.data)
 
-# %% ../../nbs/study/study.ipynb #8e7be65c
+# %% ../../nbs/study/study.ipynb #e022336c
 class _Named(_Parts):
     "What the arguments stand for."
 
     def _questions(self, given: Any) -> list[Question]:
         if isinstance(given, str | Question):
             given = [given]
-        elif isinstance(given, Iterable) and getattr(given, "dtype", object) == object:  # noqa: E721
+        elif isinstance(given, Iterable) and getattr(given, "dtype", np.dtype(object)).kind in "OU":
             given = list(given)
         if isinstance(given, list) and all(isinstance(name, str) for name in given):
             return sheets.questions_named(self._store, given)
@@ -125,7 +125,7 @@ class _Named(_Parts):
         levels = self._levels() if levels is None else levels
         return as_wish(kind, length, levels, costs, as_candidates(among, len(self.data)))
 
-# %% ../../nbs/study/study.ipynb #21d90ca1
+# %% ../../nbs/study/study.ipynb #486c51cb
 def _rows(questions: Any) -> Int64[np.ndarray, " k"]:
     return np.array([question.rows[0] for question in questions], np.int64)
 
@@ -133,7 +133,7 @@ def _rows(questions: Any) -> Int64[np.ndarray, " k"]:
 def _listed(questions: Any) -> Any:
     return _rows(questions) if are_rows(questions) else list(questions)
 
-
+# %% ../../nbs/study/study.ipynb #650792bf
 class _Stored(_Named):
     "What the study's file says."
 
@@ -301,14 +301,14 @@ def describe(self: "Study", rows: Any) -> pd.DataFrame:
     """
     return describe_questions(self.data, self._questions(rows))
 
-# %% ../../nbs/study/study.ipynb #6a5aba8c
+# %% ../../nbs/study/study.ipynb #8a50221f
 def _asked(questions: list[Question], count: int | None, kind: str | None) -> Any:
     if count and len(questions) < count:
         noun = "questions" if kind else "rows"
         warnings.warn(f"Only {len(questions):,} {noun} were left to ask, not {count:,}.", stacklevel=3)
     return questions if kind else _listed(questions)
 
-
+# %% ../../nbs/study/study.ipynb #464ee1e1
 def ask(
     self: "Study",
     count: int = 1,

@@ -95,7 +95,7 @@ class _Sitting:
         self.undone[question] = answer
         return f"Took back the answer for {question}."
 
-# %% ../../nbs/study/widget.ipynb #1d0769dd
+# %% ../../nbs/study/widget.ipynb #f3d84ba7
 class _Screen(widgets.VBox):
     def __init__(self, presenter: Presenter, on_answer: Callable[[str], None]):
         self._presenter = presenter
@@ -106,7 +106,8 @@ class _Screen(widgets.VBox):
 
     def _show(self, question: Question | None) -> None:
         self._entry.prompt = prompt(question) if question else ""
-        self._entry.noun = "reward" if question and question.kind == "row" else "answer"
+        if question:
+            self._entry.noun = "reward" if question.kind == "row" else "answer"
         self._entry.choices = _choices(question)
         self._lanes.value = self._presenter.lanes(question) if question else ""
         old = self._pictures.children
