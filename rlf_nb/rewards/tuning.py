@@ -139,7 +139,7 @@ def _penalty(logs: Float[np.ndarray, " setting"], guess: Kernel, freedom: float)
     by_rest[0] += freedom * np.sum(use / (1 + use)) * height_squared / (1 + height_squared)
     return value, np.concatenate([by_length, by_rest, np.zeros(len(logs) - len(moves))])
 
-# %% ../../nbs/rewards/tuning.ipynb #9693f26f
+# %% ../../nbs/rewards/tuning.ipynb #22a2f5e7
 _LEAST_NOISE, _EDGE_NOISE = 0.003, 0.35
 
 
@@ -148,7 +148,9 @@ def _bounds(start: Kernel, guess: Kernel, seen: Measurements, freedom: float) ->
     lower = np.r_[np.full(width, -9), np.log([0.01, _LEAST_NOISE]), np.full(len(start.scales), -7)]
     upper = np.full(len(lower), 3.0)
     if seen.is_binary:
-        upper[:width] = np.log(max(4.5, 2 * guess.inverse_lengths.max()))
+        radius = 0.7 + 8 * freedom
+        lower[:width] = np.log(guess.inverse_lengths) - radius
+        upper[:width] = np.minimum(lower[:width] + 2 * radius, np.log(max(4.5, 2 * guess.inverse_lengths.max())))
         lower[width + 1] = np.log(_EDGE_NOISE)
         upper[width + 1] = 3 if freedom else np.log(_EDGE_NOISE)
     return Bounds(lower, upper)

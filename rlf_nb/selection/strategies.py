@@ -108,6 +108,32 @@ def _measure(round: Round) -> Float[np.ndarray, " row"]:
     parts = np.array([round.plan(_OPTIMISM).occupancy, round.graph.even, promising, round.graph.discounts == 0])
     return _SHARES @ (parts / parts.sum(1, keepdims=True).clip(1e-12))
 
+# %% ../../nbs/selection/strategies.ipynb #a22a0bc8
+_SEARCH_ROWS, _MOST_SEARCHED = 1200, 200
+
+
+def _search(round: Round, count: int) -> Picks:
+    pool = round.learner.pool
+    prominence = np.ones(len(pool.inputs.primary)) if pool.inputs.prominence is None else pool.inputs.prominence
+    metric = replace(pool.guess, inverse_lengths=prominence**1.5)
+    rows = round.rows[round.free][:_SEARCH_ROWS]
+    columns = pool.inputs(pool.data, rows)
+    asked = pool.inputs(pool.data, np.r_[round.fit().posterior.feedback.rows, round.pending])
+    distances = metric.distance(columns, columns)
+    apart = distances[:200][distances[:200] > 1e-5]
+    radius = np.quantile(apart, 1 / max(20, len(asked) + count / 2)) if len(apart) else 1.0
+
+    overlap = np.exp(-np.square(distances / radius))
+    nearest = metric.distance(columns, asked).min(1, initial=np.inf)
+    weights = np.expm1(-np.square(nearest / radius)) ** 2 / overlap.sum(1)
+    picks = []
+    for _ in range(count):
+        patches = overlap @ weights
+        patches[picks] = -1
+        picks.append(patches.argmax())
+        weights = weights * (1 - overlap[picks[-1]]) ** 2
+    return rows[np.array(picks, int)]
+
 # %% ../../nbs/selection/strategies.ipynb #03dcb285
 def unexplained(model: RewardModel) -> float:
     """The share of the trusted answers' variance that they fail to predict in one another; 1 while they are few."""
@@ -151,7 +177,7 @@ def _neighbours(round: Round, count: int) -> Picks:
             free[picks[-1]] = False
     return round.rows[np.array(picks, int)]
 
-# %% ../../nbs/selection/strategies.ipynb #91c1075f
+# %% ../../nbs/selection/strategies.ipynb #dec00f1f
 def _by_optimism(round: Round, count: int) -> Picks:
     picks = np.empty(0, int)
     for part in np.array_split(np.arange(count), min(count, _PLANS)) if count else ():
@@ -164,12 +190,11 @@ def _by_optimism(round: Round, count: int) -> Picks:
 def optimistic(round: Round, count: int) -> Picks:
     """The exact gain against the occupancy of an optimistic plan, with checks of the model and of doubted labels."""
     model = round.fit()
-    blank = partial(round.learner.blank, model)
     picks = _neighbours(round, count)
     turns = len(model.doubted) + len(round.pending) + np.arange(len(picks), count)
     if _only_noise(model) or not model.posterior.is_informed:
-        round = replace(round, fit=blank).after(picks)
-        return np.r_[picks, (_by_optimism if _has_few_columns(round) else uniform)(round, len(turns))]
+        rule = _search if _has_few_columns(round) and len(turns) <= _MOST_SEARCHED else uniform
+        return np.r_[picks, rule(round.after(picks), len(turns))] if len(turns) else picks
 
     is_settled = len(model.doubted) >= 40 and unexplained(model) < 0.2
     checks_in_four = 1 if is_settled else 2 if _has_few_columns(round) else 3
@@ -177,7 +202,8 @@ def optimistic(round: Round, count: int) -> Picks:
     picks = np.r_[picks, _by_optimism(round.after(picks), len(turns) - checks)]
     round = round.after(picks)
     if checks and _has_few_columns(round):
-        return np.r_[picks, by_gain(replace(round, fit=blank), _measure(round), checks)]
+        blank = replace(round, fit=partial(round.learner.blank, model))
+        return np.r_[picks, by_gain(blank, _measure(round), checks)]
     chances = is_settled * _measure(round) + 1 / len(round.rows)
     return np.r_[picks, round.best(chances / round.rng.exponential(size=len(chances)), checks)]
 
