@@ -3,10 +3,10 @@
 # %% auto #0
 __all__ = ['Table', 'Option', 'Products', 'Field', 'Page', 'Dictionary', 'field_page', 'first_pages', 'detail_pages']
 
-# %% ../../nbs/rewards/dictionary.ipynb #244033af
+# %% ../../nbs/rewards/dictionary.ipynb #da4e8c7f
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -14,10 +14,10 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.sparse import csr_array
 
-from ..data.transitions import Transitions
 from ..representation.representation import even_rows
 from .curves import Curves, Grid
-from .features import Columns, Inputs
+from .features import Columns
+from .fitting import Pool
 from .kernel import Kernel, nystrom
 
 # %% ../../nbs/rewards/dictionary.ipynb #a201ec06
@@ -124,12 +124,14 @@ class Page(NamedTuple):
     sizes: Int[np.ndarray, " option"]  # how many features each has
     odds: Float[np.ndarray, " option"]
 
-# %% ../../nbs/rewards/dictionary.ipynb #c153712c
+# %% ../../nbs/rewards/dictionary.ipynb #7b15490a
 class Dictionary:
     """The options that a reward on one log may be made of."""
 
-    def __init__(self, data: Transitions, inputs: Inputs):
-        self.inputs = inputs
+    def __init__(self, pool: Pool):
+        self.pool = pool
+        self.inputs = inputs = pool.inputs
+        data = pool.data
         rows = np.r_[even_rows(len(data), 10_000), np.flatnonzero(data.terminated)[:10]]
         columns = inputs(data, np.random.default_rng(0).permutation(rows))
         self.sample = columns[:1000].copy()
@@ -158,7 +160,7 @@ class Dictionary:
         weights[self.inputs.categorical] = 1.5
         return weights / weights.sum()
 
-# %% ../../nbs/rewards/dictionary.ipynb #e5db21ab
+# %% ../../nbs/rewards/dictionary.ipynb #3a731d66
 _ODDS = {
     "line": 0.25,
     "bowl": 0.15,
@@ -207,6 +209,24 @@ def field_page(function: Callable[[Columns], np.ndarray], sample: Columns, odds:
     return Page(Field(lambda columns: function(columns) / deviation), np.array([features.shape[1]]), np.array([odds]))
 
 
+_SPOT_ODDS = 0.1
+
+
+def _spots(kernel: Kernel, centres: Columns, sample: Columns, odds: float) -> Page:
+    """An option for a bump at each centre."""
+
+    def bumps(columns: Columns) -> Float[np.ndarray, "row centre"]:
+        return np.exp(-np.square(kernel.distance(columns, centres)) / 5)
+
+    sizes = np.sqrt(np.square(bumps(sample)).mean(axis=0) + 0.003)
+    return Page(
+        Field(lambda columns: bumps(columns) / sizes),
+        np.ones(len(centres), int),
+        np.full(len(centres), odds / len(centres)),
+    )
+
+
+@lru_cache(4)
 def first_pages(dictionary: Dictionary) -> list[Page]:
     """The options that are tried in every column."""
     inputs = dictionary.inputs
@@ -216,12 +236,15 @@ def first_pages(dictionary: Dictionary) -> list[Page]:
     order = np.argsort(-dictionary.weights, kind="stable")
     numbers = order[(inputs.primary & ~inputs.categorical)[order]]
     gates = order[inputs.categorical[order]][:4]
+    actions = [j for j in numbers if inputs.names[j] in dictionary.pool.data.action_names]
     options = [
+        *_crossed(dictionary, [(i, j) for j in numbers for i in actions if i != j][:150], ("line", "line"), 0.08),
         *_singles(dictionary, order[:160], ("line", "bowl", "smooth", "coarse step", "level", "levels")),
         *_crossed(dictionary, list(product(gates, numbers[: 48 // max(len(gates), 1)])), ("patches", "line"), 0.06),
     ]
     lines = [field_page(lambda columns: columns[:, numbers], dictionary.sample, 0.05)] if len(numbers) else []
-    return [constant, _page(dictionary, options), *lines]
+    spots = _spots(dictionary.pool.guess, dictionary.pool.landmarks, dictionary.sample, _SPOT_ODDS)
+    return [constant, _page(dictionary, options), spots, *lines]
 
 
 def _leading(dictionary: Dictionary, relevance: Float[np.ndarray, " column"], count: int) -> list[int]:
@@ -234,7 +257,7 @@ def _leading(dictionary: Dictionary, relevance: Float[np.ndarray, " column"], co
     return chosen
 
 
-def detail_pages(dictionary: Dictionary, relevance: Float[np.ndarray, " column"]) -> list[Page]:
+def detail_pages(dictionary: Dictionary, relevance: Float[np.ndarray, " column"], surprises: Columns) -> list[Page]:
     """Finer shapes and interactions, in the columns that have mattered so far."""
     inputs = dictionary.inputs
     relevance = relevance / relevance.sum() + 0.1 * dictionary.weights
@@ -248,4 +271,6 @@ def detail_pages(dictionary: Dictionary, relevance: Float[np.ndarray, " column"]
     kernel = Kernel(inputs, 0.9 * np.sqrt(relevance / relevance.sum()), height=1.0, linear_scale=0.0, noise=0.0)
     basis = nystrom(kernel, dictionary.sample[:200], 64)
     field = field_page(lambda columns: basis(columns)[0], dictionary.sample[:400], 0.05)
-    return [_page(dictionary, options), field] if options else [field]
+    narrow = replace(kernel, inverse_lengths=2 * kernel.inverse_lengths)
+    spots = [_spots(own, surprises, dictionary.sample[:500], _SPOT_ODDS / 2) for own in (dictionary.pool.guess, narrow)]
+    return [*([_page(dictionary, options)] if options else []), field, *spots]

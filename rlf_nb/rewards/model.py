@@ -199,7 +199,7 @@ def _doubted_rows(model: RewardModel, data: Transitions) -> Int[np.ndarray, " ro
     rows = doubted.matrix.indices
     return rows[data.rewards[rows] == doubted.values]
 
-# %% ../../nbs/rewards/model.ipynb #4dcbc599
+# %% ../../nbs/rewards/model.ipynb #82a66788
 def _fit_sums(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardModel:
     labels = [answer for answer in answers if answer.question.kind == "row"]
     by_labels = learner.fit_answers(labels).posterior if labels else None
@@ -246,7 +246,7 @@ class RewardLearner:
 
     @cached_property
     def dictionary(self) -> Dictionary:
-        return Dictionary(self.data, self.inputs)
+        return Dictionary(self.pool)
 
     def fit_answers(self, answers: Sequence[Answer]) -> RewardModel:
         """The model for answers of any kind, from any raters."""

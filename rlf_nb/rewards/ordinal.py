@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from .likelihoods import Answers, Sites
 
-# %% ../../nbs/rewards/ordinal.ipynb #dd29c346
+# %% ../../nbs/rewards/ordinal.ipynb #de535d74
 Levels = Int[np.ndarray, " question"]
 ByLevel = Float[np.ndarray, "level question"]
 
@@ -66,6 +66,9 @@ def ordinal_sites(slope: Answers, curvature: Answers, mean: Answers, variance: A
     return Sites(mean + slope / curvature, 1 / (1 / curvature - variance))
 
 
+_TIE = 0.4
+
+
 def moved_cuts(scale: Scale, levels: Levels, mean: Answers, variance: Answers, lapse: Answers) -> Scale:
     """The scale after a step towards the cuts that best predict the answers."""
     chance = scale.chances(mean, variance, lapse)[0]
@@ -75,7 +78,7 @@ def moved_cuts(scale: Scale, levels: Levels, mean: Answers, variance: Answers, l
     gradient = (density * (given[:-1] - given[1:])).sum(axis=1)
     information = (density**2 * (1 / chance[:-1] + 1 / chance[1:])).sum(axis=1) + 2 / scale.spread**2
     cuts = scale.cuts + 0.5 * gradient / information
-    cuts = (cuts - cuts[::-1]) / 2 if scale.is_symmetric else cuts
+    cuts = ((cuts - cuts[::-1]) / 2).clip(-_TIE * scale.spread, _TIE * scale.spread) if scale.is_symmetric else cuts
     return replace(scale, cuts=np.sort(cuts))
 
 

@@ -61,7 +61,7 @@ class Expansion:
         """Each question's features, without the leniencies or the shift."""
         return summed(self.parts, matrix, data, inputs) * self.deviations
 
-# %% ../../nbs/rewards/sums.ipynb #adda9fc1
+# %% ../../nbs/rewards/sums.ipynb #1280f788
 def _options(pages: list[Page], matrix: csr_array, data: Transitions, inputs: Inputs) -> Options:
     sums = summed([page.features for page in pages], matrix, data, inputs)
     sizes = np.concatenate([page.sizes for page in pages])
@@ -93,7 +93,7 @@ def _frame(feedback: Feedback, stated: Flags, variance: Answers) -> tuple[float,
     return float(centre), float(scale if scale > 1e-9 * abs(centre) else abs(centre) or 1.0)
 
 
-_SEARCHED, _FEATURES = 600, 400
+_SEARCHED, _FEATURES = 600, 320
 _OFFSET = 0.3
 _EFFECTS = (4, 7, 7)
 _STATED_EFFECTS = (6, 12, 12)
@@ -103,6 +103,12 @@ def _searched(feedback: Feedback) -> Int[np.ndarray, " some"]:
     order = np.random.default_rng(0).permutation(len(feedback))
     repeats = pd.Series(order).groupby([feedback.kinds[order], feedback.values[order]]).cumcount()
     return np.sort(order[np.argsort(repeats.to_numpy(), kind="stable")[:_SEARCHED]])
+
+
+def _surprising_rows(search: Search, feedback: Feedback) -> Int[np.ndarray, " some"]:
+    """Rows of the answers that the others foresee least, drawn by how far."""
+    pull = np.square(np.linalg.solve(*search.measured()) @ feedback.weights) + 1e-300
+    return feedback.rows[np.argsort(np.random.default_rng(0).exponential(size=len(pull)) / pull)[:48]]
 
 
 def _believed(feedback: Feedback, labels: Posterior | None) -> Flags:
@@ -147,7 +153,7 @@ def fit_sums(
     believed = _believed(feedback, labels)
     chosen = _searched(feedback)
     some = feedback.take(chosen)
-    pages = first_pages(dictionary)
+    pages = list(first_pages(dictionary))
     if labels is not None and labels.is_informed:
         pages.append(field_page(lambda columns: labels.basis(columns)[0], dictionary.sample, 0.5))
     options = _options(pages, some.matrix, data, inputs)
@@ -164,7 +170,11 @@ def fit_sums(
     first, *later = _STATED_EFFECTS if stated.mean() > 0.3 else _EFFECTS
     search = sweep(search, options, first)
     if not dictionary.is_linear:
-        details = detail_pages(dictionary, _relevance(dictionary, pages, np.sum(search.variances, axis=0)))
+        details = detail_pages(
+            dictionary,
+            _relevance(dictionary, pages, np.sum(search.variances, axis=0)),
+            inputs(data, _surprising_rows(search, some)),
+        )
         options = Options(*map(np.concatenate, zip(options, _options(details, some.matrix, data, inputs), strict=True)))
         pages += details
     for effects in later:

@@ -13,7 +13,7 @@ from .likelihoods import Sites
 from .posterior import Posterior
 from .raters import STATED
 
-# %% ../../nbs/rewards/units.ipynb #f36d86e4
+# %% ../../nbs/rewards/units.ipynb #18217fd6
 _CENTRED = "Comparisons and ratings fix no units: the log's average step counts as 0, and its steps' deviation as 1."
 _UNCENTRED = "Comparisons and ratings fix no units: the root mean square reward of a logged step counts as 1."
 
@@ -24,7 +24,7 @@ def in_stated_units(posterior: Posterior, pool: Pool) -> tuple[Posterior, str]:
     is_stated = np.isin(feedback.kinds, STATED) & (posterior.sites.precision > 0)
     if feedback.values[is_stated].any():
         return posterior, ""
-    features = posterior.basis(pool.sample)[0]
+    features = posterior.basis(pool.sample[:500])[0]
     is_anchored = is_stated.any() or (pool.data.terminated.any() and not pool.data.terminated.all())
     shift = np.zeros(features.shape[1]) if is_anchored else features.mean(axis=0)
     features = features - shift
