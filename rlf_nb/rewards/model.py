@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Prediction', 'Caution', 'RewardModel', 'widened', 'RewardLearner']
 
-# %% ../../nbs/rewards/model.ipynb #28eac921
+# %% ../../nbs/rewards/model.ipynb #51073055
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from jaxtyping import Bool, Float, Int
 
 from ..data.transitions import Transitions
 from ..representation.time_scale import measure_time_scale
+from .credence import credence
 from .dictionary import Dictionary
 from .features import Columns, FeatureMap, default_inputs, fourier_features, own_inputs
 from .feedback import Feedback
@@ -68,7 +69,7 @@ def _caution(posterior: Posterior, pessimism: float, lower_bound: float | None) 
     typical_error = np.median(np.abs(labels - leave_one_out(posterior)[0][trusted]))
     return Caution(pessimism, min(lower_bound, labels.min() + 5 * typical_error), True)
 
-# %% ../../nbs/rewards/model.ipynb #6bf88248
+# %% ../../nbs/rewards/model.ipynb #d5981fdb
 @dataclass(frozen=True, eq=False, repr=False)
 class RewardModel:
     """What the answers so far say of every reward."""
@@ -78,6 +79,7 @@ class RewardModel:
     caution: Caution
     panel: Panel | None = None  # how the raters answer, if some answers are about stretches
     units: str = ""  # a sentence, where they are not the rewards' own
+    credence: Callable[[], float] = lambda: 1.0  # the probability that the answers are not all guesses
 
     @property
     def noise(self) -> float:
@@ -126,14 +128,15 @@ class RewardModel:
         draw = _draws(self, count, seed)
         return np.hstack([draw(self.pool.inputs(data, part)) for part in chunks(rows)])
 
-# %% ../../nbs/rewards/model.ipynb #4837ea4e
+# %% ../../nbs/rewards/model.ipynb #c2eeb250
 _SELECTION = 10
 
 
 def widened(model: RewardModel, variance: Float[np.ndarray, " row"], columns: Columns) -> Float[np.ndarray, " row"]:
     """The rows' deviations, in the rewards' units, given the posterior's standardised variances."""
     posterior = model.posterior
-    doubt = posterior.is_informed * _SELECTION / max(len(posterior.feedback), _SELECTION)
+    is_selected = posterior.is_informed and model.panel is None  # the search for sums averages, and does not select
+    doubt = is_selected * _SELECTION / max(len(posterior.feedback), _SELECTION)
     deviation = np.sqrt((1 + doubt) ** 2 * variance + min(posterior.ridge, doubt**2))
     ratio, usual = model.calibration
     deviation -= (1 - ratio) * deviation.clip(0, 3 * usual)
@@ -146,7 +149,7 @@ def _moments(model: RewardModel, posterior: Posterior, columns: Columns) -> tupl
     variance = posterior.ridge * posterior.fit.variance(features) + remainder
     return features, posterior.mean(features), widened(model, variance, columns)
 
-# %% ../../nbs/rewards/model.ipynb #5dfc8629
+# %% ../../nbs/rewards/model.ipynb #47f5c139
 _FIELD_FREQUENCIES = 32
 
 
@@ -168,13 +171,16 @@ def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Flo
     inverse_lengths = guess.inverse_lengths / (np.linalg.norm(guess.inverse_lengths) or 1)
 
     stretch = _to_one_size(model, weights)
+    disbelief = np.sqrt(1 / max(model.credence(), 0.3) ** 2 - 1) * rng.normal(
+        size=(count, 1)
+    )  # the answers may be guesses
 
     def draw(columns: Columns) -> Float[np.ndarray, "count row"]:
         features, mean, deviation = _moments(model, posterior, columns)
         expressed = posterior.scale * features @ posterior.root
         rest = np.sqrt((deviation**2 - np.vecdot(expressed, expressed)).clip(0))
         field = fourier_features(columns, guess.inputs.categorical, inverse_lengths, _FIELD_FREQUENCIES, seed)
-        return stretch * (mean + weights @ expressed.T + rest * (field_weights @ field.T))
+        return stretch * (mean + weights @ expressed.T + rest * (field_weights @ field.T)) + disbelief * mean
 
     return draw
 
@@ -199,16 +205,17 @@ def _doubted_rows(model: RewardModel, data: Transitions) -> Int[np.ndarray, " ro
     rows = doubted.matrix.indices
     return rows[data.rewards[rows] == doubted.values]
 
-# %% ../../nbs/rewards/model.ipynb #82a66788
+# %% ../../nbs/rewards/model.ipynb #ab5e1a81
 def _fit_sums(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardModel:
     labels = [answer for answer in answers if answer.question.kind == "row"]
     by_labels = learner.fit_answers(labels).posterior if labels else None
-    posterior, panel = fit_sums(learner.data, learner.dictionary, answers or (NO_NEWS,), by_labels)
+    posterior, panel = fit_sums(learner.dictionary, answers or (NO_NEWS,), by_labels)
     posterior, units = in_stated_units(posterior, learner.pool)
     floor = -np.inf if units or learner.lower_bound is None else learner.lower_bound
     model = RewardModel(posterior, learner.pool, Caution(learner.pessimism, floor, floor > -np.inf), panel, units)
     usual = np.median(_moments(model, posterior, learner.pool.sample[:256])[2])
-    return replace(model, caution=model.caution._replace(usual=float(usual)))
+    believed = cache(partial(credence, learner.dictionary, answers)) if units else model.credence
+    return replace(model, caution=model.caution._replace(usual=float(usual)), credence=believed)
 
 
 class RewardLearner:

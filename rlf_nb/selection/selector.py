@@ -52,7 +52,7 @@ def _working_sample(free: Bool[np.ndarray, " n"], count: int, wanted: Picks, rng
         wanted = np.r_[wanted, rng.choice(np.flatnonzero(free), enough, replace=False)]
     return rng.permutation(np.union1d(sample, wanted)) if len(wanted) else sample
 
-# %% ../../nbs/selection/selector.ipynb #1eabfeb9
+# %% ../../nbs/selection/selector.ipynb #788ecde1
 class Selector:
     """Applies a strategy to a learner's log."""
 
@@ -63,14 +63,14 @@ class Selector:
         seed: int = 0,
         backbone: str | Backbone | None = None,  # "planner", "iql" or a function
     ):
-        self._learner = learner
-        self._seed = seed
-        self._strategy = _strategy(DEFAULT_STRATEGY if strategy is None else strategy)
+        self.learner = learner
+        self.seed = seed
+        self.strategy = _strategy(DEFAULT_STRATEGY if strategy is None else strategy)
         self._backbone = _backbone(backbone, seed)
 
     @cached_property
-    def _planner(self) -> Planner:
-        return Planner(self._learner.data, self._learner.time_scale)
+    def planner(self) -> Planner:
+        return Planner(self.learner.data, self.learner.time_scale)
 
     def round(
         self, count: int, rows: Any, rewards: Any, pending: Any = (), excluded: Any = (), among: Any = None
@@ -79,16 +79,16 @@ class Selector:
         rows = np.asarray(rows, dtype=int)
         pending = np.asarray(pending, dtype=int)
         taken = np.concatenate([rows, pending, excluded]).astype(int)
-        free = np.zeros(len(self._learner.data), bool)
+        free = np.zeros(len(self.learner.data), bool)
         free[slice(None) if among is None else among] = True
         free[taken] = False
         if not 0 < count <= np.count_nonzero(free):
             raise ValueError(f"Cannot choose {count} rows from the {np.count_nonzero(free)} that are free.")
-        rng = np.random.default_rng([self._seed, len(taken)])
+        rng = np.random.default_rng([self.seed, len(taken)])
         outlying = rows[beyond_range(np.asarray(rewards, dtype=float))]
         sample = _working_sample(free, count, np.r_[outlying - 1, outlying + 1].clip(0, len(free) - 1), rng)
-        fit = partial(self._learner.fit, rows, rewards)
-        return Round(sample, free[sample], pending, rng, self._learner, fit, lambda: self._planner, self._backbone)
+        fit = partial(self.learner.fit, rows, rewards)
+        return Round(sample, free[sample], pending, rng, self.learner, fit, lambda: self.planner, self._backbone)
 
     def choose(
         self,
@@ -100,4 +100,4 @@ class Selector:
         among: Any = None,  # the only rows to choose from
     ) -> Int[np.ndarray, " count"]:
         """The rows to label next."""
-        return self._strategy(self.round(count, rows, rewards, pending, excluded, among), count)
+        return self.strategy(self.round(count, rows, rewards, pending, excluded, among), count)

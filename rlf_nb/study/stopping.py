@@ -128,7 +128,7 @@ def advise(
     )
     return Advice(regret <= _REGRET and change <= _CHANGE, reason, regret, change)
 
-# %% ../../nbs/study/stopping.ipynb #404c7e11
+# %% ../../nbs/study/stopping.ipynb #564e7f2c
 def advise_answers(evaluator: PlanEvaluator, answers: Sequence[Answer]) -> Advice:
     """The recommendation for answers of any kinds, oldest first."""
     learner = evaluator.learner
@@ -140,6 +140,8 @@ def advise_answers(evaluator: PlanEvaluator, answers: Sequence[Answer]) -> Advic
         return Advice(False, "No answer so far shows that one stretch is better than another.")
     if len(answers) < 2 * _FEWEST:
         return Advice(False, f"Fewer than {2 * _FEWEST} answers are too few to judge by.")
+    if now.credence() < 0.9:
+        return Advice(False, "The answers do not yet predict one another: so far they could be guesses.")
 
     latest = len(answers) // 5
     mean, before = (
