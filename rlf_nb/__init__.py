@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # for editors and type checkers; at run time `__getattr__` lo
     from rlf_nb.rewards.feedback import Feedback
     from rlf_nb.rewards.likelihoods import Likelihood
     from rlf_nb.rewards.model import RewardModel
-    from rlf_nb.study.ledger import Question
+    from rlf_nb.study.questions import Question
     from rlf_nb.study.report import Report
     from rlf_nb.study.stopping import Advice
     from rlf_nb.study.study import Study
@@ -56,7 +56,7 @@ _HOMES = {
     "Feedback": "rewards.feedback",
     "Likelihood": "rewards.likelihoods",
     "RewardModel": "rewards.model",
-    "Question": "study.ledger",
+    "Question": "study.questions",
     "Report": "study.report",
     "Advice": "study.stopping",
     "Study": "study.study",
