@@ -56,7 +56,7 @@ _STYLE = """\
 {% endmacro %}
 """
 
-# %% ../../nbs/study/report.ipynb #4cfedd39
+# %% ../../nbs/study/report.ipynb #7fd2b512
 _ANSWER = """\
 <p><b>{{ name }}</b>, {{ date }}: {{ counts }}</p>
 {% if estimate %}
@@ -75,6 +75,8 @@ _ANSWER = """\
 {% if not estimate %}{{ advised }}{% endif %}
 {% if drivers %}
 <h4>Which columns drive the reward</h4>
+{% if tentative %}<p>This is only a guess so far: the estimates are more uncertain than they are different.</p>
+{% endif %}
 <div class="row"><table>{% for name, share in drivers %}<tr><th>{{ name }}</th><td>{{ '{:.0%}'.format(share) }}</td>
 <td><div class="bar" style="width:{{ '%.2f' % (9 * share) }}em"></div></td></tr>{% endfor %}</table></div>
 {% endif %}
@@ -120,7 +122,7 @@ goes, and by {{ '%.3g' % overall }} over the whole log. The estimates themselves
 """
 _BODY = f'<div class="rlf-report mathjax_ignore tex2jax_ignore">\n{_STYLE}{_ADVICE}{_ANSWER}{_CHECKS}</div>'
 
-# %% ../../nbs/study/report.ipynb #0137f4aa
+# %% ../../nbs/study/report.ipynb #e2ec8053
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """A study at one moment, from `Study.report`. It prints as text, and shows itself in a notebook as a page.
@@ -149,6 +151,7 @@ class Report:
     agreement: pd.DataFrame
     _name: str = field(kw_only=True)
     _body: str = field(kw_only=True)
+    _tentative: bool = field(kw_only=True)
 
     def __repr__(self) -> str:
         return _as_text(self)
@@ -160,12 +163,13 @@ class Report:
         """Write one HTML file that needs no other."""
         save_page(path, self._name, self._body, overwrite)
 
-# %% ../../nbs/study/report.ipynb #fe5fab15
+# %% ../../nbs/study/report.ipynb #de92479e
 def _as_text(report: Report) -> str:
     parts = [str(report.estimate)] if report.estimate else []
     parts.append(fill(f"{_verdict(report.advice, report.doubtful)} {report.advice.reason}", 100))
     if leading := ", ".join(f"{name} ({share:.0%})" for name, share in _leading(report.drivers)):
-        parts.append(fill(f"The reward depends on {leading}.", 100))
+        opening = "At a guess, the" if report._tentative else "The"
+        parts.append(fill(f"{opening} reward depends on {leading}.", 100))
     for line in _rater_lines(report.raters) if len(report.raters) > 1 else ():
         parts.append("{rater}: {answers} answers, {foreseen} foreseen by the others, weight {weight}.".format(**line))
     return "\n".join(parts)
@@ -283,7 +287,7 @@ def _about_policy(model: Model, policy: Callable | None, estimate: "ReturnEstima
 def _rounded(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
 
-# %% ../../nbs/study/report.ipynb #28a807fb
+# %% ../../nbs/study/report.ipynb #6ea84cfd
 def _about_rewards(model: Model, fitted: RewardModel, labels: dict[int, float]) -> dict[str, Any]:
     rows = model.evaluator.rows
     mean, deviation, _ = fitted.predict(model.data, rows)
@@ -291,6 +295,7 @@ def _about_rewards(model: Model, fitted: RewardModel, labels: dict[int, float]) 
     page: dict[str, Any] = dict(maps=draw_rewards(model.data, rows, mean, deviation, visits, labels))
     if fitted.posterior.is_informed:
         page |= dict(spread=mean.std(), on_policy=float(visits @ deviation), overall=deviation.mean())
+        page |= dict(tentative=bool(deviation.mean() > mean.std()))
     return page
 
 
@@ -306,7 +311,7 @@ def _about_batches(scores: pd.DataFrame) -> dict[str, Any]:
     ]
     return dict(batches=lines, errors=[draw_errors(scores)] if len(lines) > 1 else [])
 
-# %% ../../nbs/study/report.ipynb #b9c3681c
+# %% ../../nbs/study/report.ipynb #5d5c5e09
 def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnEstimate | str" = "") -> Report:
     """The report on the study as it now stands, and on a policy with its estimate or the reason that it has none."""
     state = model.store.state()
@@ -318,7 +323,7 @@ def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnE
     )
     doubtful, about_doubts = _about_doubts(model, state)
     raters, agreement, about_raters = _about_raters(model, state)
-    page: dict[str, Any] = dict(maps=[], spread=0, on_policy=np.nan)
+    page: dict[str, Any] = dict(maps=[], spread=0, on_policy=np.nan, tentative=False)
     if state.told:
         page |= _about_rewards(
             model, fitted, {row: label for row, label in state.labels.items() if row not in doubtful.index}
@@ -336,4 +341,4 @@ def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnE
         **page,
     )
     parts = page["estimate"], drivers, advised, page["on_policy"], scores, doubtful, raters, agreement
-    return Report(*parts, _name=name, _body=body)
+    return Report(*parts, _name=name, _body=body, _tentative=page["tentative"])
