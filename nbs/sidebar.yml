@@ -9,6 +9,7 @@ website:
             href: index.ipynb
           - guide/data.ipynb
           - guide/spreadsheet.ipynb
+          - guide/questions.ipynb
           - guide/better.ipynb
           - guide/shipping.ipynb
           - guide/images.ipynb
@@ -21,6 +22,7 @@ website:
           - guide/architecture.ipynb
       - section: Results
         contents:
+          - experiments/training_results.ipynb
           - experiments/label_results.ipynb
           - experiments/label_stopping.ipynb
           - experiments/score_maps.ipynb
@@ -45,6 +47,8 @@ website:
           - rewards/posterior.ipynb
           - rewards/fitting.ipynb
           - rewards/model.ipynb
+          - rewards/credence.ipynb
+          - rewards/expansion.ipynb
           - rewards/ordinal.ipynb
           - rewards/questions.ipynb
           - rewards/raters.ipynb
@@ -58,7 +62,10 @@ website:
           - selection/rounds.ipynb
           - selection/strategies.ipynb
           - selection/selector.ipynb
+          - selection/answerers.ipynb
+          - selection/menus.ipynb
           - selection/questions.ipynb
+          - selection/stakes.ipynb
           - selection/stretches.ipynb
       - section: Learning a policy
         contents:
@@ -149,11 +156,15 @@ website:
           - study/ledger.ipynb
           - study/store.ipynb
           - study/database.ipynb
+          - study/agreement.ipynb
           - study/arguments.ipynb
           - study/commands.ipynb
           - study/drivers.ipynb
           - study/entry.ipynb
+          - study/handout.ipynb
           - study/identity.ipynb
+          - study/known.ipynb
+          - study/lanes.ipynb
           - study/logs.ipynb
           - study/maps.ipynb
           - study/migration.ipynb
@@ -161,10 +172,12 @@ website:
           - study/oracle.ipynb
           - study/pages.ipynb
           - study/pictures.ipynb
+          - study/questions.ipynb
           - study/raters.ipynb
           - study/reservations.ipynb
           - study/rows.ipynb
           - study/sources.ipynb
+          - study/stretches.ipynb
       - section: Reading and writing data
         contents:
           - data/transitions.ipynb
@@ -224,6 +237,10 @@ website:
           - sweeps/workers.ipynb
           - experiments/suite.ipynb
           - experiments/domains.ipynb
+          - experiments/feedback_endings.ipynb
+          - experiments/feedback_ensemble.ipynb
+          - experiments/feedback_raters.ipynb
+          - experiments/feedback_runs.ipynb
           - experiments/label_benchmark.ipynb
           - experiments/label_runs.ipynb
           - experiments/pamc_runs.ipynb
@@ -240,6 +257,7 @@ website:
           - cli/main.ipynb
           - cli/common.ipynb
           - cli/complete.ipynb
+          - cli/known.ipynb
           - cli/labelling.ipynb
           - cli/serving.ipynb
           - cli/simulate.ipynb

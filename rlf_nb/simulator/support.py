@@ -17,7 +17,7 @@ from .dynamics import Dynamics, joined
 from .episodes import Episodes
 from .regression import Examples, Regression, fit_regression
 
-# %% ../../nbs/simulator/support.ipynb #e9098b53
+# %% ../../nbs/simulator/support.ipynb #e2c4bd56
 class Contrast(eqx.Module):
     """A classifier of logged rows against others."""
 
@@ -26,7 +26,9 @@ class Contrast(eqx.Module):
 
     def __call__(self, columns: Any) -> Any:
         logits = self.classifier(columns).logits[0]
-        return (logits[:, 1] - logits[:, 0] - self.limit) / 4
+        return (
+            logits[:, 1] - logits[:, 0] - self.limit
+        ) / 12  # so that a learner's margin exceeds the spread of refits
 
 # %% ../../nbs/simulator/support.ipynb #587c3e3b
 class Support(eqx.Module):

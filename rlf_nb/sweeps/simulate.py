@@ -95,7 +95,7 @@ def _check_fit(data: Transitions, env: Environment) -> None:
         except ValueError as error:
             raise ValueError(f"The environment's observations are not the log's: {error}") from error
 
-# %% ../../nbs/sweeps/simulate.ipynb #55e1984d
+# %% ../../nbs/sweeps/simulate.ipynb #73039c6b
 def _path(policy: Policy, env: Environment, seed: int) -> Float[np.ndarray, "step obs"]:
     seen = []
     evaluate(lambda now: seen.append(policy.layout.flatten(now)[0][0].copy()) or policy(now), env, 1, seed)
@@ -105,7 +105,7 @@ def _path(policy: Policy, env: Environment, seed: int) -> Float[np.ndarray, "ste
 def _trained(source: Study | Transitions, seed: int, progress: bool, settings: dict[str, Any]) -> Policy:
     data = source.annotate(check=False) if isinstance(source, Study) else source
     if np.isnan(data.rewards).all():
-        return train_iql(data, seed, progress=progress, **settings | {"temperature": 0})
+        settings = settings | {"temperature": 0}
     if any(value is not None for value in settings.values()):
         return train_iql(data, seed, progress=progress, **settings)
     return source.train(progress=progress) if isinstance(source, Study) else train(data, seed=seed, progress=progress)
