@@ -99,7 +99,7 @@ class Products:
     def take(self, features: np.ndarray) -> "Products":
         return Products(self.curves, self.left[features], self.right[features])
 
-# %% ../../nbs/rewards/dictionary.ipynb #cf9f8e05
+# %% ../../nbs/rewards/dictionary.ipynb #2f471659
 @dataclass(frozen=True, eq=False)
 class Field:
     """Features from any function of the columns."""
@@ -124,8 +124,9 @@ class Page(NamedTuple):
     features: Products | Field
     sizes: Int[np.ndarray, " option"]  # how many features each has
     odds: Float[np.ndarray, " option"]
+    always: float = 0.0  # the variance that each has, beyond what the search gives it
 
-# %% ../../nbs/rewards/dictionary.ipynb #f25c6c2f
+# %% ../../nbs/rewards/dictionary.ipynb #a8688ff7
 class Dictionary:
     """The options that a reward on one log may be made of."""
 
@@ -134,7 +135,11 @@ class Dictionary:
         self.inputs = inputs = pool.inputs
         data = pool.data
         rows = np.r_[even_rows(len(data), 10_000), np.flatnonzero(data.terminated)[:10]]
-        columns = inputs(data, np.random.default_rng(0).permutation(rows))
+        rows = np.random.default_rng(0).permutation(rows)
+        columns = inputs(data, rows)
+        self.ending = np.flatnonzero((columns == data.terminated[rows, None]).all(axis=0))[
+            :1
+        ]  # its column, if it has one
         self.sample = columns[:1000].copy()
         self.shapes: list[dict[str, Int[np.ndarray, " curve"]]] = [{} for _ in inputs.names]  # places in `curves`
         self.is_linear = inputs.prominence is None or not len(inputs.names)
@@ -227,12 +232,12 @@ def _spots(kernel: Kernel, centres: Columns, sample: Columns, odds: float) -> Pa
         np.full(len(centres), odds / len(centres)),
     )
 
-# %% ../../nbs/rewards/dictionary.ipynb #d6012132
+# %% ../../nbs/rewards/dictionary.ipynb #bc537135
 @lru_cache(4)
 def first_pages(dictionary: Dictionary) -> list[Page]:
     """The options that are tried in every column."""
     inputs = dictionary.inputs
-    constant = Page(Field(lambda columns: np.ones((len(columns), 1))), np.array([1]), np.array([0.1]))
+    constant = Page(Field(lambda columns: np.ones((len(columns), 1))), np.array([1]), np.array([0.1]), always=0.3)
     if dictionary.is_linear:
         return [constant, field_page(lambda columns: columns, dictionary.sample, 1.0)][: 1 + bool(inputs.names)]
     order = np.argsort(-dictionary.weights, kind="stable")

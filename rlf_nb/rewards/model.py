@@ -205,19 +205,29 @@ def _doubted_rows(model: RewardModel, data: Transitions) -> Int[np.ndarray, " ro
     rows = doubted.matrix.indices
     return rows[data.rewards[rows] == doubted.values]
 
-# %% ../../nbs/rewards/model.ipynb #ab5e1a81
+# %% ../../nbs/rewards/model.ipynb #4b44c39d
+def _has_floor(by_labels: RewardModel, feedback: Feedback) -> bool:
+    """Whether enough labels show a least reward, and no total lies below it."""
+    totals = feedback.take(feedback.kinds == "total")
+    is_respected = (totals.values >= by_labels.caution.floor * totals.lengths).all()
+    return bool(len(by_labels.doubted) >= 20 and by_labels.caution.is_bound and is_respected)
+
+
 def _fit_sums(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardModel:
     labels = [answer for answer in answers if answer.question.kind == "row"]
-    by_labels = learner.fit_answers(labels).posterior if labels else None
-    posterior, panel = fit_sums(learner.dictionary, answers or (NO_NEWS,), by_labels)
+    by_labels = learner.fit_answers(labels) if labels else None
+    posterior, panel = fit_sums(learner.dictionary, answers or (NO_NEWS,), by_labels.posterior if by_labels else None)
     posterior, units = in_stated_units(posterior, learner.pool)
     floor = -np.inf if units or learner.lower_bound is None else learner.lower_bound
-    model = RewardModel(posterior, learner.pool, Caution(learner.pessimism, floor, floor > -np.inf), panel, units)
+    caution = Caution(learner.pessimism, floor, floor > -np.inf)
+    if by_labels and not units and _has_floor(by_labels, posterior.feedback):
+        return RewardModel(posterior, learner.pool, by_labels.caution, panel)
+    model = RewardModel(posterior, learner.pool, caution, panel, units)
     usual = np.median(_moments(model, posterior, learner.pool.sample[:256])[2])
     believed = cache(partial(credence, learner.dictionary, answers)) if units else model.credence
     return replace(model, caution=model.caution._replace(usual=float(usual)), credence=believed)
 
-
+# %% ../../nbs/rewards/model.ipynb #41b11788
 class RewardLearner:
     """Fits reward models to answers about one log, whose own rewards it never reads."""
 

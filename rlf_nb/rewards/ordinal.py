@@ -67,22 +67,24 @@ def ordinal_sites(slope: Answers, curvature: Answers, mean: Answers, variance: A
     curvature = np.maximum(curvature, 0.3 * slope**2).clip(1e-4 / variance, 0.999 / variance)
     return Sites(mean + slope / curvature, 1 / (1 / curvature - variance))
 
-# %% ../../nbs/rewards/ordinal.ipynb #cddb6212
+# %% ../../nbs/rewards/ordinal.ipynb #a4efd90d
 _MOVES = np.r_[0, np.outer([-1, 1], [0.005, 0.02, 0.06, 0.2, 0.6]).ravel()]
 _TIE = 0.4
 
 
 def moved_cuts(scale: Scale, levels: Levels, mean: Answers, variance: Answers, lapse: Answers) -> Scale:
     """The scale after a step towards the cuts that best predict the answers."""
-    trials = scale.cuts + scale.spread * _MOVES[:, None]
+    trials = (scale.cuts + scale.spread * _MOVES[:, None]).clip(
+        np.r_[-np.inf, scale.cuts[:-1]], np.r_[scale.cuts[1:], np.inf]
+    )
     below = ndtr((trials[..., None] - mean) / np.sqrt(variance))  # move, cut, question
     now = np.vstack([np.zeros(len(mean)), below[0], np.ones(len(mean))])
     cut = np.arange(len(scale.cuts))[:, None]
     inside = np.select([levels == cut, levels == cut + 1], [below - now[:-2], now[2:] - below], 1.0)
     fit = np.log((1 - lapse) * inside.clip(0) + lapse * scale.guesses[levels]).sum(axis=-1)
-    cuts = scale.cuts + scale.spread * _MOVES[np.argmax(fit - _MOVES[:, None] ** 2, axis=0)] / 2
+    cuts = (scale.cuts + trials[np.argmax(fit - _MOVES[:, None] ** 2, axis=0), cut[:, 0]]) / 2
     cuts = ((cuts - cuts[::-1]) / 2).clip(-_TIE * scale.spread, _TIE * scale.spread) if scale.is_symmetric else cuts
-    return replace(scale, cuts=np.sort(cuts))
+    return replace(scale, cuts=cuts)
 
 # %% ../../nbs/rewards/ordinal.ipynb #50f94779
 def information(scale: Scale, mean: Answers, variance: Answers, lapse: float) -> Answers:

@@ -37,7 +37,7 @@ def standardised(feedback: Feedback, sites: Sites, centre: float, scale: float) 
     with np.errstate(divide="ignore"):
         return np.where(sites.precision > 0, targets, 0), 1 / (sites.precision * scale**2)
 
-# %% ../../nbs/rewards/posterior.ipynb #6d79aca0
+# %% ../../nbs/rewards/posterior.ipynb #b1fa4b58
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
     """A Gaussian posterior over rewards, given the sites of some answers."""
@@ -50,6 +50,7 @@ class Posterior:
     scale: float
     ridge: float  # λ
     sums: tuple[Float[np.ndarray, "question feature"], Answers] | None = None  # `_questions`, in place of `columns`
+    hunch: tuple[Float[np.ndarray, " feature"], float] | None = None  # a prior belief, as a measurement of unit noise
 
     @cached_property
     def _questions(self) -> tuple[Float[np.ndarray, "question feature"], Answers]:
@@ -70,7 +71,10 @@ class Posterior:
     def fit(self) -> Ridge:
         """The weighted ridge regression."""
         targets, weights = self._targets
-        return fit_ridge(self._questions[0] * np.sqrt(weights)[:, None], targets * np.sqrt(weights), self.ridge)
+        fit = fit_ridge(self._questions[0] * np.sqrt(weights)[:, None], targets * np.sqrt(weights), self.ridge)
+        return (
+            fit if self.hunch is None else fit.update(self.hunch[0] * self.ridge**0.5, self.hunch[1] * self.ridge**0.5)
+        )
 
     @cached_property
     def root(self) -> Root:

@@ -49,7 +49,7 @@ def _are_episodes_apart(questions: Sequence[Question], data: Transitions) -> boo
     whole = np.array([_is_episode(question, data) for question in rated], bool)
     return bool(whole.any() and np.median(lengths[whole]) > 2 * lengths[~whole].max(initial=0))
 
-# %% ../../nbs/rewards/raters.ipynb #56342dd9
+# %% ../../nbs/rewards/raters.ipynb #89c12f52
 Members = Int[np.ndarray, " _some"]
 
 
@@ -70,6 +70,7 @@ class Panel:
     source: Int[np.ndarray, " question"]  # answers from one source are equally noisy
     noises: Float[np.ndarray, " source"]  # the variance for each row
     usual_noises: Float[np.ndarray, " source"]
+    least_noises: Float[np.ndarray, " source"]
     sites: Sites
     lapsed: Answers  # the probability that each answer is a lapse or a typo
 
@@ -106,7 +107,7 @@ def _first_scales(
             scales[form] = first_scale(levels[some].astype(int), form.levels, centre, spread, is_pair)
     return scales
 
-# %% ../../nbs/rewards/raters.ipynb #0f432d34
+# %% ../../nbs/rewards/raters.ipynb #af3a80a0
 LAPSE = 0.12
 JUDGEMENT_NOISE, STATED_NOISE = 0.05, 0.02  # as shares of the sums' variance
 
@@ -134,7 +135,9 @@ def first_panel(
 
     sites = Sites(np.where(stated, values / unit, mean), np.where(stated & believed, np.inf, 0))
     told = values, stated, unit, lengths, apart, forms, scales, _leniencies(forms, scales, rater)
-    panel = Panel(*told, rater, np.full(len(names), LAPSE), source, noises, noises, sites, 1.0 * ~believed)
+    panel = Panel(
+        *told, rater, np.full(len(names), LAPSE), source, noises, noises, 1e-4 * noises, sites, 1.0 * ~believed
+    )
     return _judged(panel, mean, variance + panel.noise)
 
 
@@ -151,7 +154,7 @@ def _judged(panel: Panel, mean: Answers, variance: Answers) -> Panel:
         target[some], precision[some] = ordinal_sites(slope, curvature, mean[some], variance[some])
     return replace(panel, scales=scales, sites=damped(panel.sites, Sites(target, precision)), lapsed=lapsed)
 
-# %% ../../nbs/rewards/raters.ipynb #e5d92add
+# %% ../../nbs/rewards/raters.ipynb #0e083d28
 _IMAGINED = 8
 
 
@@ -169,7 +172,7 @@ def _new_noises(panel: Panel, mean: Answers, variance: Answers) -> Float[np.ndar
     pull = np.where(np.bincount(panel.source, panel.is_stated) > 0, 0.02, 0.7)
     seen = np.bincount(panel.source, squares) + pull * np.sqrt(panel.usual_noises / panel.noises)
     expected = np.bincount(panel.source, freedom) + pull
-    return np.maximum(panel.noises * (seen / expected).clip(0.3, 3), 1e-4 * panel.usual_noises)
+    return np.maximum(panel.noises * (seen / expected).clip(0.3, 3), panel.least_noises)
 
 
 def updated(panel: Panel, mean: Answers, variance: Answers) -> Panel:

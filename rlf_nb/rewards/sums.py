@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['fit_sums']
 
-# %% ../../nbs/rewards/sums.ipynb #48eeb762
+# %% ../../nbs/rewards/sums.ipynb #5416bdd2
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
-from .dictionary import Dictionary, Page, Products, detail_pages, field_page, first_pages
+from .dictionary import Dictionary, Field, Page, Products, detail_pages, first_pages
 from .effects import Options, Search, settled, sweep, without_typos
 from .expansion import Expansion, Sums, by_page, expansion, summed
 from .feedback import Feedback
@@ -59,8 +59,39 @@ def _frame(stated: Feedback, variance: Answers) -> _Frame:
     scale = np.sqrt(np.sum((stated.values - centre * counts) ** 2 / variance) / max(len(stated) - 1, 1))
     return _Frame(float(centre), float(scale if scale > 1e-6 * abs(centre) else abs(centre) or 1.0))
 
-# %% ../../nbs/rewards/sums.ipynb #354dd143
-_OFFSET = 0.3  # the constant's variance, beyond what the search gives it
+# %% ../../nbs/rewards/sums.ipynb #84127c48
+_MANY_LABELS = 20
+
+
+def _label_pages(labels: Posterior | None) -> list[Page]:
+    if labels is None or not labels.is_informed:
+        return []
+    field = Field(lambda columns: labels.basis(columns)[0])
+    return [
+        Page(field, np.array([len(labels.fit.weights)]), np.array([0.3]), 1.0 * (len(labels.feedback) >= _MANY_LABELS))
+    ]
+
+
+def _as_noisy(panel: Panel, feedback: Feedback, labels: Posterior) -> Panel:
+    least = panel.least_noises.copy()
+    least[panel.source[feedback.kinds == "row"]] = labels.ridge * (labels.scale / panel.unit) ** 2
+    return replace(panel, least_noises=least)
+
+
+def _ending_pages(dictionary: Dictionary, feedback: Feedback) -> list[Page]:
+    terminated = dictionary.pool.data.terminated
+    pairs = feedback.take(feedback.kinds == "comparison")
+    endings = pairs.weights @ terminated[pairs.rows]
+    verdicts = (endings * (2 * pairs.values - 1))[endings != 0]
+    if not len(dictionary.ending) or len(verdicts) < 3 or abs(verdicts.mean()) < 0.5:
+        return []
+    steps = np.clip(1 / terminated.mean(), 10, 300)
+    field = Field(lambda columns: columns[:, dictionary.ending] * np.sqrt(steps))
+    return [Page(field, np.array([1]), np.array([1e-6]), always=3 * steps)]
+
+# %% ../../nbs/rewards/sums.ipynb #df4d51d7
+def _always(pages: Sequence[Page]) -> Float[np.ndarray, " option"]:
+    return np.concatenate([np.full(len(page.sizes), page.always) for page in pages])
 
 
 def _options(pages: Sequence[Page], feedback: Feedback, pool: Pool) -> Options:
@@ -70,14 +101,14 @@ def _options(pages: Sequence[Page], feedback: Feedback, pool: Pool) -> Options:
 
 
 def _start(
-    options: Options, answers: list[Answer], feedback: Feedback, believed: Flags, pool: Pool
+    options: Options, always: np.ndarray, answers: list[Answer], feedback: Feedback, believed: Flags, pool: Pool
 ) -> tuple[Search, _Frame]:
     prior = np.r_[0, options.odds[1:]] / max(options.odds[1:].sum(), 1e-9)
     variance = np.repeat(prior, options.sizes) @ np.square(options.sums) + 0.01 * feedback.lengths.clip(1)
     stated = np.isin(feedback.kinds, STATED) & believed
     frame = _frame(feedback.take(stated), variance[stated])
     panel = first_panel(answers, pool.data, believed, frame.scale, frame.mean(feedback), variance)
-    fixed = _OFFSET * np.outer(options.sums[0], options.sums[0]) + panel.leniencies @ panel.leniencies.T
+    fixed = options.covariance(always) + panel.leniencies @ panel.leniencies.T
     search = Search(panel, frame.mean(feedback), fixed, (prior / 2,) * 2, (options.covariance(prior / 2),) * 2)
     return settled(search, 3), frame
 
@@ -93,7 +124,7 @@ def _details(dictionary: Dictionary, pages: list[Page], search: Search, feedback
     rows = feedback.rows[np.argsort(np.random.default_rng(0).exponential(size=len(pull)) / pull)[:48]]
     return detail_pages(dictionary, relevance, dictionary.inputs(dictionary.pool.data, rows))
 
-# %% ../../nbs/rewards/sums.ipynb #ef9f64d1
+# %% ../../nbs/rewards/sums.ipynb #126d88e2
 _EFFECTS, _STATED_EFFECTS = (4, 7, 7), (6, 12, 12)  # in each sweep
 _FEATURES = 300
 
@@ -104,11 +135,11 @@ def _search(
     """The basis that these answers support, their features in it, and their panel."""
     pool = dictionary.pool
     feedback = feedback_of(answers, len(pool.data))
-    pages = list(first_pages(dictionary))
-    if labels is not None and labels.is_informed:
-        pages.append(field_page(lambda columns: labels.basis(columns)[0], dictionary.sample[:400], 0.5))
+    pages = [*first_pages(dictionary), *_ending_pages(dictionary, feedback), *_label_pages(labels)]
     options = _options(pages, feedback, pool)
-    search, frame = _start(options, answers, feedback, believed, pool)
+    search, frame = _start(options, _always(pages), answers, feedback, believed, pool)
+    if labels is not None and len(labels.feedback) >= _MANY_LABELS and labels.is_informed:
+        search = replace(search, panel=_as_noisy(search.panel, feedback, labels))
     first, *later = _STATED_EFFECTS if search.panel.is_stated.sum() > min(30, len(answers) / 3) else _EFFECTS
     search = sweep(search, options, first)
     if not dictionary.is_linear:
@@ -117,9 +148,7 @@ def _search(
         pages += details
     for effects in later:
         search = without_typos(sweep(search, options, effects))
-    variances = search.total
-    variances[0] += _OFFSET
-    basis, kept = expansion(pages, variances, _FEATURES)
+    basis, kept = expansion(pages, search.total + _always(pages), _FEATURES)
     return basis, options.sums[kept].T * basis.deviations, settled(search, 2).panel, frame
 
 # %% ../../nbs/rewards/sums.ipynb #f0a398cb
@@ -157,7 +186,7 @@ def _refined(
             sums = sums * factors
     return basis, sums, panel
 
-# %% ../../nbs/rewards/sums.ipynb #bad6c0f8
+# %% ../../nbs/rewards/sums.ipynb #749ba796
 def fit_sums(
     dictionary: Dictionary, answers: Sequence[Answer], labels: Posterior | None = None
 ) -> tuple[Posterior, Panel]:
@@ -169,7 +198,7 @@ def fit_sums(
     basis, sums, panel, frame = _search(dictionary, [answers[place] for place in some], believed[some], labels)
     if len(some) < len(answers):
         sums = basis.sums(feedback.matrix, pool)
-        variance = np.square(sums[:, 1:]).sum(axis=1) + 0.01
+        variance = np.full(len(sums), np.median(np.square(sums[:, 1:]).sum(axis=1)) + 0.01)
         panel = first_panel(answers, pool.data, believed, frame.scale, frame.mean(feedback), variance)
         basis, sums, panel = _refined(basis, feedback, sums, panel, frame)
     return _posterior(basis, feedback, sums, panel, frame), panel

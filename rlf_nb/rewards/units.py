@@ -5,18 +5,41 @@
 # %% auto #0
 __all__ = ['in_stated_units']
 
-# %% ../../nbs/rewards/units.ipynb #ea7636ba
+# %% ../../nbs/rewards/units.ipynb #c0f69757
 from dataclasses import replace
 
 import numpy as np
 
+from ..representation.representation import even_rows
 from .expansion import expansion_of
 from .fitting import Pool
 from .likelihoods import Sites
+from .ordinal import Scale, ordinal_sites, tilted
 from .posterior import Posterior
 from .raters import STATED
 
-# %% ../../nbs/rewards/units.ipynb #7f68bd2c
+# %% ../../nbs/rewards/units.ipynb #e83cbf6c
+_SIGN = Scale(np.zeros(1), np.full(2, 0.5), 1.0, False)
+_HUNCH_LAPSE = np.array([1 / 15])
+
+
+def _with_hunch(posterior: Posterior, pool: Pool) -> Posterior:
+    ordinary, endings = (
+        posterior.basis(pool.inputs(pool.data, rows[even_rows(len(rows), 300)]))[0]
+        for rows in (np.flatnonzero(~pool.data.terminated), np.flatnonzero(pool.data.terminated))
+    )
+    step = ordinary.mean(axis=0)
+    bonuses = posterior.fit.mean(endings - step)
+    doubt = np.linalg.norm((endings - step).mean(axis=0) @ posterior.root)
+    if abs(bonuses.mean()) <= max(1.5 * doubt, bonuses.std()):
+        return posterior
+    mean = posterior.fit.mean(step[None])
+    variance = np.square(step @ posterior.root).sum(keepdims=True)
+    _, slope, curvature = tilted(_SIGN, np.array([int(bonuses.mean() < 0)]), mean, variance, _HUNCH_LAPSE)
+    (target,), (precision,) = ordinal_sites(slope, curvature, mean, variance)
+    return replace(posterior, hunch=(step * np.sqrt(precision), target * np.sqrt(precision)))
+
+# %% ../../nbs/rewards/units.ipynb #31d89947
 _CENTRED = "Comparisons and ratings fix no units: the log's average step counts as 0, and its steps' deviation as 1."
 _UNCENTRED = "Comparisons and ratings fix no units: the root mean square reward of a logged step counts as 1."
 
@@ -27,8 +50,10 @@ def in_stated_units(posterior: Posterior, pool: Pool) -> tuple[Posterior, str]:
     is_stated = np.isin(feedback.kinds, STATED) & (posterior.sites.precision > 0)
     if feedback.values[is_stated].any():
         return posterior, ""
+    has_endings = pool.data.terminated.any() and not pool.data.terminated.all()
+    posterior = _with_hunch(posterior, pool) if has_endings else posterior
     features = posterior.basis(pool.sample[:500])[0]
-    is_anchored = is_stated.any() or (pool.data.terminated.any() and not pool.data.terminated.all())
+    is_anchored = is_stated.any() or has_endings
     shift = np.zeros(features.shape[1]) if is_anchored else features.mean(axis=0)
     features = features - shift
     size = np.sqrt(np.mean(posterior.fit.mean(features) ** 2 + np.square(features @ posterior.root).sum(axis=1))) or 1.0
