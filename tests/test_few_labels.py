@@ -1,4 +1,4 @@
-"""From a log without rewards to a policy, with a floor on its true score. The floors lie well below the usual scores."""
+"""From a log without rewards to a policy, with floors on its true score that lie well below the usual ones."""
 
 import numpy as np
 import pytest

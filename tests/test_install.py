@@ -17,9 +17,10 @@ import importlib, importlib.util, pkgutil, sys
 import rlf_nb
 
 assert rlf_nb.__file__.startswith(sys.prefix), rlf_nb.__file__
-assert not [name for name in ("nbdev", "jupyterlab", "mujoco", "dask") if importlib.util.find_spec(name)]
+assert not [name for name in ("nbdev", "jupyterlab", "mujoco", "dask", "onnx") if importlib.util.find_spec(name)]
 for module in pkgutil.walk_packages(rlf_nb.__path__, "rlf_nb."):
-    importlib.import_module(module.name)
+    if module.name != "rlf_nb.offline.export":  # the one that needs an extra
+        importlib.import_module(module.name)
 for name in rlf_nb.__all__:
     getattr(rlf_nb, name)
 """

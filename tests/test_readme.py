@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-import rlf_nb as rlf
+from rlf_nb.tasks.ward import ward_return
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -16,10 +16,8 @@ def test_the_code_runs(tmp_path, monkeypatch):
     names = {}
     for block in re.findall(r"```python\n(.*?)```", README, re.DOTALL):
         exec(block, names)
-    assert len(names["study"].labels) == 60 and names["returns"].mean() > 38
-    assert (
-        rlf.Policy.load("rooms.policy")(names["data"].observations) == names["policy"](names["data"].observations)
-    ).all()
+    assert len(names["study"].labels) == 60 and ward_return(names["policy"]) > ward_return() + 5
+    assert (tmp_path / "ward.onnx").is_file()
     assert np.abs(names["fit"].estimate - names["truth"]).mean() < 0.1
 
 

@@ -17,8 +17,8 @@ from ..simulator.dynamics import Dynamics
 from ..simulator.simulator import RewardNetwork, reward_span
 from ..simulator.support import Support
 
-# %% ../../nbs/offline/practice.ipynb #73357d85
-_NOISE_ROWS, _MARGIN = 8192, 0.1
+# %% ../../nbs/offline/practice.ipynb #aebda993
+_NOISE_ROWS, _MARGIN = 8192, 0.15
 
 
 class PessimisticMDP(eqx.Module):

@@ -30,7 +30,7 @@ class Contrast(eqx.Module):
             logits[:, 1] - logits[:, 0] - self.limit
         ) / 12  # so that a learner's margin exceeds the spread of refits
 
-# %% ../../nbs/simulator/support.ipynb #587c3e3b
+# %% ../../nbs/simulator/support.ipynb #7d80a2d5
 class Support(eqx.Module):
     """What the log covers. Its methods work in NumPy and in JAX."""
 
@@ -52,7 +52,7 @@ class Support(eqx.Module):
         if self.untried is None:
             return (self.choice_excess(states) * (actions == np.arange(self.behaviour.counts[0]))).sum(axis=1)
         usual = self.behaviour(states)
-        far = abs(actions - usual.location) / (self.action_limit * usual.scale + _LEEWAY) - 1
+        far = abs(actions - usual.location) / (self.action_limit * usual.scale).clip(_LEEWAY) - 1
         return joined(far, self.untried(joined(actions, states))[:, None]).max(axis=1)
 
     def arrive(self, next_states: Any) -> tuple[Any, Any]:
