@@ -23,6 +23,7 @@ website:
       - section: Results
         contents:
           - experiments/training_results.ipynb
+          - experiments/label_suite.ipynb
           - experiments/label_results.ipynb
           - experiments/label_stopping.ipynb
           - experiments/score_maps.ipynb

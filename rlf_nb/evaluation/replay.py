@@ -51,7 +51,7 @@ def _script(log: Episodes, horizon: int | None, starts: Any, rng: np.random.Gene
     chosen = np.resize(rng.permutation(len(rows)), len(script.starts))
     return Script(log.representation(rows[chosen]), script.rows, np.zeros_like(script.own))
 
-# %% ../../nbs/evaluation/replay.ipynb #9d9749ab
+# %% ../../nbs/evaluation/replay.ipynb #445870a0
 class _Member(NamedTuple):
     dynamics: Dynamics
     noise: Float[np.ndarray, "time episode noise"]
@@ -69,7 +69,10 @@ class _Ensemble:
         for held_out in folds:
             dynamics = fit_dynamics(log, held_out, rng)
             noise = dynamics.noise(log, script.rows.ravel(), np.random.default_rng(0))
-            noise, local = noise.reshape(*script.rows.shape, -1), LocalNoise(log, dynamics, rng)
+            noise, local = (
+                noise.reshape(*script.rows.shape, -1),
+                LocalNoise(log, dynamics, rng, 1 + len(self.members) % 3),
+            )
             self.members.append(_Member(dynamics, noise, held_out[script.rows[0]], local))
         self.support = support or fit_support(log, self.members[0].dynamics, rng)
         self.behaviour = behaviour_actor(log, self.support.behaviour, rng)

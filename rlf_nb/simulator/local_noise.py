@@ -14,14 +14,15 @@ from ..representation.representation import even_rows
 from .dynamics import Dynamics
 from .episodes import Episodes
 
-# %% ../../nbs/simulator/local_noise.ipynb #887ea456
-_NEIGHBOURS, _ROWS, _MOST_COLUMNS, _ALIKE = 3, 50_000, 10, 0.2
+# %% ../../nbs/simulator/local_noise.ipynb #10598e61
+_ROWS, _MOST_COLUMNS, _ALIKE = 50_000, 10, 0.08
 
 
 class LocalNoise:
     """The noise of logged steps, by where they were."""
 
-    def __init__(self, log: Episodes, dynamics: Dynamics, rng: np.random.Generator):
+    def __init__(self, log: Episodes, dynamics: Dynamics, rng: np.random.Generator, neighbours: int = 1):
+        self._ranks = np.arange(1, neighbours + 1)
         self._placed_by = np.union1d(np.flatnonzero(dynamics.controlled), dynamics.few_valued).astype(int)
         self._action_weight = 100 if log.coding.discrete else 0.5
         self.columns = np.empty(0, int)  # of the noise
@@ -51,7 +52,7 @@ class LocalNoise:
         """The luck, with a neighbour's in those columns. The scripted row picks which neighbour."""
         if not len(self.columns):
             return luck
-        nearest = self._tree.query(self._points(states, actions), _NEIGHBOURS, eps=0.5)[1]
+        nearest = self._tree.query(self._points(states, actions), self._ranks, eps=0.5)[1]
         luck = luck.copy()
-        luck[:, self.columns] = self._noise[nearest[np.arange(len(rows)), rows % _NEIGHBOURS]][:, self.columns]
+        luck[:, self.columns] = self._noise[nearest[np.arange(len(rows)), rows % len(self._ranks)]][:, self.columns]
         return luck
