@@ -26,6 +26,7 @@ website:
           - experiments/label_suite.ipynb
           - experiments/label_results.ipynb
           - experiments/label_stopping.ipynb
+          - experiments/feedback_results.ipynb
           - experiments/score_maps.ipynb
           - experiments/completion.ipynb
           - experiments/screening.ipynb
