@@ -23,11 +23,11 @@ from ..study.study import Study
 from ..study.training import choose, train_candidates
 from ..sweeps.sweep import run_sweep
 
-# %% ../../nbs/experiments/training_runs.ipynb #fc720720
+# %% ../../nbs/experiments/training_runs.ipynb #2d727576
 def arbitrary_policy(data: Transitions) -> Any:
     """A policy that takes one of 16 logged actions, by a hash of the observation."""
     actions = data.actions[np.random.default_rng(0).integers(len(data), size=16)]
-    return lambda rows: actions[(np.nan_to_num(rows).sum(axis=1, dtype=float) * 1000).astype(int) % 16]
+    return lambda rows: actions[(np.nan_to_num(rows).sum(axis=1, dtype=float) * 1009).astype(int) % 16]
 
 
 def training_run(log: str, seed: int, labels: int) -> list[dict[str, Any]]:
