@@ -1,6 +1,7 @@
 project:
   type: website
   output-dir: _docs
+  resources: [fonts]
 
 format:
   html:

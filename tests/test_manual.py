@@ -2,7 +2,11 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 NBS = Path(__file__).parents[1] / "nbs"
 PAGES = sorted(page for page in NBS.rglob("*.ipynb") if ".ipynb_checkpoints" not in page.parts)
@@ -36,3 +40,17 @@ def test_cells_that_print_or_plot_have_their_output_saved():
     ]
     assert len(shown) > 100
     assert [(page.name, cell["id"]) for page, cell in shown if not cell["outputs"]] == []
+
+
+@pytest.mark.parametrize("guide", [NBS / "index.ipynb", *sorted(NBS.glob("guide/*.ipynb"))], ids=lambda page: page.stem)
+def test_a_guides_visible_cells_need_no_name_from_a_hidden_one(guide):
+    visible = [
+        source
+        for page, cell, source in CELLS
+        if page == guide
+        and cell["cell_type"] == "code"
+        and not re.search(r"^#\| *(hide|echo: false)", source, re.MULTILINE)
+    ]
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
+    check = subprocess.run(command, input="\n".join(visible), encoding="utf-8", capture_output=True, check=False)
+    assert check.returncode == 0, check.stdout + check.stderr
