@@ -11,7 +11,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:dropped")
 
 @pytest.mark.parametrize("name", [name for name in (*TUNING, *REPORTED) if name != "sepsis"])
 def test_no_transition_is_lost(name):
-    data = suite_log(name, 0).data
+    try:
+        data = suite_log(name, 0).data
+    except FileNotFoundError as error:  # a task from the `suite` extra
+        pytest.skip(str(error))
     arrays = {"obs": data.observations, "actions": data.actions, "episode": data.episode, "terminated": data.terminated}
     found = rlf.load(arrays)
     assert len(found) == (data.continues | data.terminated).sum() and found.discrete == data.discrete

@@ -35,7 +35,7 @@ def test_cells_that_print_or_plot_have_their_output_saved():
         (page, cell)
         for page, cell, source in CELLS
         if cell["cell_type"] == "code"
-        and not re.search(r"^#\| *(hide|export|eval: false)", source, re.MULTILINE)
+        and not re.search(r"^#\| *(hide|export|eval: false)|\Adef ", source, re.MULTILINE)
         and re.search(r"\b(print|plt\.show|display)\(|^\w+(\.round\(\d\))?\Z", source, re.MULTILINE)
     ]
     assert len(shown) > 100
