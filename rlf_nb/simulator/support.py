@@ -30,12 +30,12 @@ class Contrast(eqx.Module):
             logits[:, 1] - logits[:, 0] - self.limit
         ) / 12  # so that a learner's margin exceeds the spread of refits
 
-# %% ../../nbs/simulator/support.ipynb #7d80a2d5
+# %% ../../nbs/simulator/support.ipynb #9e3db50e
 class Support(eqx.Module):
     """What the log covers. Its methods work in NumPy and in JAX."""
 
     behaviour: Regression  # of the logged action
-    action_limit: Float[np.ndarray, " act"]  # the largest noise that the behaviour showed
+    action_limit: Float[np.ndarray, " act"]  # the largest noise that the behaviour showed, or its least probability
     low: Float[np.ndarray, " column"]
     high: Float[np.ndarray, " column"]
     slack: Float[np.ndarray, "2 column"]  # how far a step may overshoot each, in strides
@@ -46,7 +46,7 @@ class Support(eqx.Module):
     def choice_excess(self, states: Any) -> Any:
         """The excess of every discrete action in each state."""
         chances = self.behaviour(states).probabilities(0)
-        return chances.__array_namespace__().log(_RARE / chances.shape[1] / (chances + 1e-12))
+        return chances.__array_namespace__().log(self.action_limit / (chances + 1e-12))
 
     def action_excess(self, states: Any, actions: Any) -> Any:
         if self.untried is None:
@@ -64,16 +64,16 @@ class Support(eqx.Module):
         return clipped, excess.max(axis=1)
 
 
-_RARE, _LEEWAY = 0.03, 0.05  # of a uniform choice's probability; of half the range of an action
+_LEEWAY = 0.05  # of half the range of an action
 
-# %% ../../nbs/simulator/support.ipynb #2b301a3b
+# %% ../../nbs/simulator/support.ipynb #1bdea19d
 def _slack(depths: Float[np.ndarray, "n column"], charged: Bool[np.ndarray, " column"]) -> Float[np.ndarray, " column"]:
     """`depths` are distances from one end of the range, as shares of it."""
     outer, inner = (depths < 0.01).mean(axis=0), ((depths >= 0.01) & (depths < 0.02)).mean(axis=0)
     dense = (outer > 1.5 * inner) & (outer > 0.002)
     return np.where(charged, 0.5 * dense, 1e6)
 
-
+# %% ../../nbs/simulator/support.ipynb #37149f74
 def _fit_behaviour(
     log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator
 ) -> tuple[Regression, np.ndarray]:
@@ -83,6 +83,10 @@ def _fit_behaviour(
     )
     behaviour = fit_regression(log.encoder(), examples, log.action_categories[:discrete], held_out, rng, steps=1500)
     some = examples.take(rng.permutation(len(held_out))[:20_000])
+    if discrete:
+        chances = np.take_along_axis(behaviour(some.columns).probabilities(0), some.codes, axis=1)
+        limit = np.quantile(chances, 0.001, axis=0).clip(0.03 / log.coding.width, 0.4 / log.coding.width)
+        return behaviour, limit.astype(np.float32)
     noise = behaviour(some.columns).noise(some.numbers, some.codes, rng)
     return behaviour, np.quantile(np.abs(noise), 0.999, axis=0).astype(np.float32)
 
