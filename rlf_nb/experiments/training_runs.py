@@ -23,11 +23,16 @@ from ..study.study import Study
 from ..study.training import choose, train_candidates
 from ..sweeps.sweep import run_sweep
 
-# %% ../../nbs/experiments/training_runs.ipynb #2d727576
+# %% ../../nbs/experiments/training_runs.ipynb #19533f19
 def arbitrary_policy(data: Transitions) -> Any:
     """A policy that takes one of 16 logged actions, by a hash of the observation."""
     actions = data.actions[np.random.default_rng(0).integers(len(data), size=16)]
     return lambda rows: actions[(np.nan_to_num(rows).sum(axis=1, dtype=float) * 1009).astype(int) % 16]
+
+
+def _among_logged_choices(policy: Any, data: Transitions) -> Any:
+    """A choice that the log never holds cannot be judged."""
+    return (lambda rows: np.clip(policy(rows), data.actions.min(), data.actions.max())) if data.discrete else policy
 
 
 def training_run(log: str, seed: int, labels: int) -> list[dict[str, Any]]:
@@ -41,7 +46,11 @@ def training_run(log: str, seed: int, labels: int) -> list[dict[str, Any]]:
     candidates = train_candidates(data, pose_focused(data, seed), posterior=posterior)
     chosen = candidates[choose([row for _, row in candidates])[0]].policy
     policies = {row["learner"]: policy for policy, row in candidates}
-    others = {"best known": truth.reference, "arbitrary": arbitrary_policy(data)} if labels else {}
+    others = (
+        {"best known": _among_logged_choices(truth.reference, data), "arbitrary": arbitrary_policy(data)}
+        if labels
+        else {}
+    )
     results = []
     for name, policy in (policies | others).items():
         results.append({"policy": name, "chosen": policy is chosen, "score": round(truth.score(policy), 4)})
