@@ -138,6 +138,27 @@ def wait(seed: int, size: int) -> dict:
     return {"seconds": float(np.median(waits)), "longest": max(waits), "setup": setup}
 
 
+def wait_for_comparison(seed: int, size: int) -> dict:
+    """The median time to store a comparison and get the next, from 100 to 110 comparisons."""
+    from tempfile import TemporaryDirectory
+
+    from rlf_nb import Study
+    from rlf_nb.experiments.feedback_raters import ScriptedRater
+
+    data = _maze(size)
+    rater = ScriptedRater(data, 10, seed)
+    with TemporaryDirectory(dir=".") as folder:
+        study = Study(data.without_rewards(), Path(folder) / "comparisons.rlf", seed=seed)
+        study.run(rater, 100, 50, kind="comparison")
+        questions, waits = study.ask(1, kind="comparison"), []
+        for _ in range(10):
+            start = perf_counter()
+            study.tell(questions, rater(questions))
+            questions = study.ask(1, kind="comparison")
+            waits.append(perf_counter() - start)
+    return {"seconds": float(np.median(waits)), "longest": max(waits)}
+
+
 def _labelled(data, count: int, seed: int):
     from rlf_nb import Study
 

@@ -58,6 +58,7 @@ WORKS = {
         ("10,000 of 400,000", "ours", "label", 1, {"size": 400_000, "budget": 10_000}),
     ],
     "wait": [(f"{size:,}", "ours", "wait", 1, {"size": size}) for size in (40_000, 4_000_000)],
+    "compare": [("1,000,000", "ours", "wait_for_comparison", 1, {"size": 1_000_000})],
     "refit": [(f"{labels:,} labels", "ours", "refit", 1, {"labels": labels}) for labels in (100, 1000)],
     "wide": [
         (f"{rows:,} x {columns:,}", "ours", "wide", 1, {"rows": rows, "columns": columns})

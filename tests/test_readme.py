@@ -1,9 +1,10 @@
-"""The README's Python runs as written, and its links lead somewhere."""
+"""The README's Python runs as written, its scores are the measured ones, and its links lead somewhere."""
 
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from rlf_nb.tasks.ward import ward_return
 
@@ -24,3 +25,12 @@ def test_the_code_runs(tmp_path, monkeypatch):
 def test_the_links_exist():
     links = [link for link in re.findall(r"\]\(([^)#]+)", README) if "://" not in link]
     assert links and not [link for link in links if not (ROOT / link).exists()]
+
+
+def test_the_suites_scores_are_those_of_the_results_file():
+    runs = pd.read_csv(ROOT / "nbs/results/training.csv")
+    scores = runs[runs.chosen].groupby(["labels", "log"]).score.mean()
+    logs = re.search(r"^\| Log \| (dmsd .*) \|$", README, re.MULTILINE)[1].split(" | ")
+    assert set(logs) == set(scores[0].index)
+    for title, labels in [("100 labels", 100), ("Every reward", 0)]:
+        assert " | ".join([title, *(f"{scores[labels, log]:.2f}" for log in logs)]) in README
