@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Curves', 'Checkpoint']
 
-# %% ../../nbs/offline/checkpoints.ipynb #c7cc586b
+# %% ../../nbs/offline/checkpoints.ipynb #bdb8ce5c
 import json
 import os
 from pathlib import Path
@@ -15,7 +15,6 @@ import jax
 import numpy as np
 
 from .policy_files import read_tensors, write_tensors
-from ..representation.optimiser import has_flat_moments
 
 # %% ../../nbs/offline/checkpoints.ipynb #2b627986
 _FORMAT, _VERSION = "rlf_nb checkpoint", 2
@@ -56,7 +55,7 @@ class Checkpoint:
         self._arrays |= {f"{phase}/curves/{name}": np.array(curve) for name, curve in curves.items()}
         write_tensors(self._path, _FORMAT, self._header, self._arrays, overwrite=True)
 
-# %% ../../nbs/offline/checkpoints.ipynb #b94bbd82
+# %% ../../nbs/offline/checkpoints.ipynb #62146036
 def _from_version_1(arrays: dict[str, np.ndarray], header: dict[str, Any]) -> tuple[dict[str, np.ndarray], dict]:
     migrated = {}
     for phase, names in [("critic", ("value_loss", "q_loss", "mean_value")), ("actor", ("actor_loss",))]:
@@ -65,9 +64,7 @@ def _from_version_1(arrays: dict[str, np.ndarray], header: dict[str, Any]) -> tu
         leaves = [arrays[f"{phase}/{k}"] for k in range(sum(name.startswith(phase) for name in arrays) - 1)]
         size = len(leaves) // 4  # the weights, the target, a count, and two moments
         count = leaves[2 * size]
-        moments = leaves[2 * size + 1 :]
-        if has_flat_moments(leaves[:size]):
-            moments = np.concatenate([leaf.ravel() for leaf in moments]).reshape(2, -1)
+        moments = np.concatenate([leaf.ravel() for leaf in leaves[2 * size + 1 :]]).reshape(2, -1)
         migrated |= {f"{phase}/{k}": leaf for k, leaf in enumerate([*leaves[: 2 * size], count, *moments, count])}
         migrated |= {f"{phase}/curves/{name}": arrays[f"{phase}/curves"][:, k] for k, name in enumerate(names)}
     run = {"learning_rate" if name == "rate" else name: value for name, value in header["run"].items()}
