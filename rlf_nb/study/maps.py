@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['draw_rewards', 'draw_errors', 'Changes', 'find_changes', 'draw_changes']
 
-# %% ../../nbs/study/maps.ipynb #9318849b
+# %% ../../nbs/study/maps.ipynb #6bc31cd5
 from collections import Counter
 from collections.abc import Callable
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import pandas as pd
 from jaxtyping import Bool, Float
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from PIL.Image import open as open_image
 
 from ..core.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, YELLOW
 from ..data.transitions import Transitions
@@ -23,7 +25,7 @@ from .identity import named_columns
 from .pictures import as_png, shorten, two_columns
 from .rows import in_full
 
-# %% ../../nbs/study/maps.ipynb #91637f09
+# %% ../../nbs/study/maps.ipynb #027ef4b3
 _INK = dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], "#7c7c7c")
 _PLAIN = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False, "axes.titlesize": 11}
 _styled = rc_context(_INK | _PLAIN | {"savefig.transparent": True})  # ty: ignore[invalid-argument-type]
@@ -32,6 +34,13 @@ _FAINT = "#80808033"
 
 def _panel(title: str = "") -> Any:
     return Figure((4.2, 3.2), dpi=110, layout="constrained").add_subplot(title=title)
+
+
+def _png(panel: Any) -> bytes:
+    "In 256 colours, which takes a quarter of the bytes."
+    stream = BytesIO()
+    open_image(BytesIO(as_png(panel.figure))).quantize().save(stream, "png", optimize=True)
+    return stream.getvalue()
 
 # %% ../../nbs/study/maps.ipynb #bbc0e051
 def _coordinates(data: Transitions, rows: np.ndarray) -> tuple[Float[np.ndarray, "row column"], dict[int, list[str]]]:
@@ -76,7 +85,7 @@ def _maps(
             panel.set(ylabel="", yticks=[])
     return x, y, panels
 
-# %% ../../nbs/study/maps.ipynb #f76d5124
+# %% ../../nbs/study/maps.ipynb #889aaef8
 @_styled
 def draw_rewards(
     data: Transitions,
@@ -86,9 +95,9 @@ def draw_rewards(
     visits: Float[np.ndarray, " row"],  # the share of its time that the policy spends on each
     labels: dict[int, float],
 ) -> list[bytes]:
-    """The labels on the estimated reward of these rows, and its deviation where the policy goes."""
+    """The labels on these rows' estimated reward, and its deviation where a good policy spends 90% of its time."""
     count, told = len(rows), np.array(list(labels.values()))
-    titles = ["Labels (large) on the estimate" if labels else "The estimate", "Where the policy spends 90% of its time"]
+    titles = ["Labels (large) on the estimate" if labels else "The estimate", "Where a good policy would go"]
     x, y, (left, right) = _maps(data, np.array([*rows, *labels]), mean, titles)
     shades = dict(cmap="viridis", vmin=np.r_[mean, told].min(), vmax=np.r_[mean, told].max())
     left.scatter(x[:count], y[:count], 8, mean, alpha=0.5, linewidths=0, **shades)
@@ -99,9 +108,9 @@ def draw_rewards(
     often = np.argsort(visits)[np.sort(visits).cumsum() > 0.1]
     doubt = right.scatter(x[often], y[often], sizes[often], deviation[often], cmap="plasma", vmin=0, linewidths=0)
     right.figure.colorbar(doubt, label="standard deviation")
-    return [as_png(left.figure), as_png(right.figure)]
+    return [_png(left), _png(right)]
 
-# %% ../../nbs/study/maps.ipynb #75bd30e5
+# %% ../../nbs/study/maps.ipynb #7755a575
 @_styled
 def draw_errors(batches: pd.DataFrame) -> bytes:
     """The errors that `score_batches` found."""
@@ -111,7 +120,7 @@ def draw_errors(batches: pd.DataFrame) -> bytes:
     axis.set(xlabel="labels before the batch", ylabel="root mean square error", ylim=(0, None))
     axis.locator_params(axis="x", integer=True)
     axis.figure.legend(loc="outside upper center", ncols=2)
-    return as_png(axis.figure)
+    return _png(axis)
 
 # %% ../../nbs/study/maps.ipynb #57069829
 class Changes(NamedTuple):
@@ -153,7 +162,7 @@ def find_changes(policy: Callable, steps: Transitions, time_scale: TimeScale) ->
     chosen = log.coding.decode(coded).reshape(len(coded), -1)[:, part]
     return Changes(log.data, steps.action_names[part], log.data.actions[:, part], chosen, gaps.max(axis=1) > 0.1)
 
-# %% ../../nbs/study/maps.ipynb #b74b20bd
+# %% ../../nbs/study/maps.ipynb #a6aa0d74
 _SHADES = np.array([BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW])
 
 
@@ -185,4 +194,4 @@ def draw_changes(changes: Changes) -> list[bytes]:
             right.scatter(x[differs], y[differs], 8, chosen[differs], **shades),
         ):
             dots.figure.colorbar(dots, label=shorten(changes.name))
-    return [as_png(left.figure), as_png(right.figure)]
+    return [_png(left), _png(right)]

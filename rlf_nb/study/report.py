@@ -95,7 +95,7 @@ To change one, correct its sheet and tell it again with <code>--overwrite</code>
 {% endset %}
 """
 
-# %% ../../nbs/study/report.ipynb #045e2880
+# %% ../../nbs/study/report.ipynb #452485c7
 _CHECKS = """\
 {% if raters %}
 <h4>How far the answers agree</h4>
@@ -111,8 +111,9 @@ gets less <i>weight</i>.</p>
 {% if maps %}
 <h4>The estimated reward, and what is still uncertain</h4>
 <div class="row">{{ pictures(maps, "The estimate and its deviation, in two of the log's columns") }}</div>
-{% if spread %}<p>A reward is uncertain by <b>{{ '%.3g' % on_policy }}</b> (one standard deviation) where the policy
-goes, and by {{ '%.3g' % overall }} over the whole log. The estimates themselves vary by {{ '%.3g' % spread }}.
+{% if spread %}<p>A reward is uncertain by <b>{{ '%.3g' % on_policy }}</b> (one standard deviation) where a good
+policy would go, and by {{ '%.3g' % overall }} over the whole log.
+The estimates themselves vary by {{ '%.3g' % spread }}.
 {% if checked and not doubts %}No label looks like a typing error.{% endif %}</p>{% endif %}
 {% endif %}
 {% if batches %}
@@ -122,7 +123,7 @@ goes, and by {{ '%.3g' % overall }} over the whole log. The estimates themselves
 """
 _BODY = f'<div class="rlf-report mathjax_ignore tex2jax_ignore">\n{_STYLE}{_ADVICE}{_ANSWER}{_CHECKS}</div>'
 
-# %% ../../nbs/study/report.ipynb #e2ec8053
+# %% ../../nbs/study/report.ipynb #981609b5
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """A study at one moment, from `Study.report`. It prints as text, and shows itself in a notebook as a page.
@@ -131,7 +132,7 @@ class Report:
         estimate: What `Study.evaluate` says of the policy, if there is one.
         drivers: Each column's share of the effect on the reward.
         advice: Whether to stop.
-        uncertainty: A reward's standard deviation where the policy goes; NaN until the answers differ.
+        uncertainty: A reward's standard deviation where a good policy would go; NaN until the answers differ.
         batches: How well each batch of labels was predicted; empty if there are other kinds of answer.
         doubtful: Numbers that look mistyped, by row, with their sheet, line, query, rater, episode, step and ids.
         raters: For each rater, the share of answers that the others foresee, and the weight that they get.
