@@ -127,6 +127,7 @@ website:
           - pamc/table.ipynb
           - pamc/silence.ipynb
           - pamc/drift.ipynb
+          - pamc/bilinear.ipynb
           - pamc/embedded.ipynb
           - pamc/baselines.ipynb
           - pamc/curiosity.ipynb

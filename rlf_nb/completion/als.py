@@ -132,10 +132,12 @@ _SUPPORT = 0.03  # a factor with less is dropped
 
 
 def _both_ways(entries: Entries, weights: ndarray, values: ndarray) -> list[tuple]:
-    """The weights and weighted values as matrices, by row and by column; dense only if a tenth or more is observed."""
-    pair = [entries.spread(numbers) for numbers in (weights, weights * values)]
-    if 10 * len(entries) >= entries.shape[0] * entries.shape[1]:
-        pair = [matrix.toarray() for matrix in pair]
+    """The weights and weighted values as matrices, by row and by column; sparse if large and mostly unobserved."""
+    if entries.shape[0] * entries.shape[1] > max(10 * len(entries), 20_000):
+        pair = [entries.spread(numbers) for numbers in (weights, weights * values)]
+    else:
+        pair = np.zeros((2, *entries.shape))
+        pair[:, entries.rows, entries.columns] = weights, weights * values
     return [(pair[0], pair[1]), (pair[0].T, pair[1].T)]
 
 # %% ../../nbs/completion/als.ipynb #132eac39
@@ -212,14 +214,15 @@ def population_prior(
     seen: Bool[ndarray, " lines"],  # which lines have an observed entry
 ) -> tuple[Float[ndarray, "#lines free"], Float[ndarray, "#lines free free"]]:
     """The prior's mean and precision, the same for every line: those of the lines that were seen."""
-    mean = means[seen].mean(0, keepdims=True)
+    mean = seen[None] @ means / np.count_nonzero(seen)
     return mean, np.linalg.inv(scatter_matrix(means - mean, covariances, seen))[None]
 
 
 def scatter_matrix(offsets: ndarray, covariances: ndarray, seen: ndarray) -> Float[ndarray, "free free"]:
     """The expected second moment of the seen lines' offsets from their prior means."""
-    total = offsets[seen].T @ offsets[seen] + np.einsum("n,nij->ij", seen.astype(float), covariances)
-    return total / seen.sum() + _FLOOR * np.eye(len(total))
+    shares = seen / np.count_nonzero(seen)
+    scatter = (offsets.T * shares) @ offsets + np.einsum("n,nij->ij", shares, covariances)
+    return scatter + _FLOOR * np.eye(len(scatter))
 
 # %% ../../nbs/completion/als.ipynb #af8aa7ea
 def _update(side: Side, gram: ndarray, target: ndarray, residual: float, prior: Prior, seen: ndarray) -> Side:
@@ -324,6 +327,11 @@ def _search_rank(fit: Factors, entries: Entries, priors: tuple, sweeps: int, gen
             return fit
 
 
+def _only_noise_is_left(fit: Factors, entries: Entries) -> bool:
+    repeats = entries.counts.sum() - len(entries)
+    return repeats >= 50 and fit.noise**2 < 1.3 * (entries.repeat_variance or 0)
+
+
 def _on_one_scale(old: Factors, new: Factors) -> bool:
     return 0.5 < old.unit / new.unit < 2 and abs(old.centre - new.centre) < new.unit
 
@@ -355,6 +363,9 @@ def fit_als(
         if ridge is None:
             return _settle(fit, entries, priors, sweeps or 60, 0, cooled=0 if fit is start else 9)
         return _fit_plain(fit, entries, ridge, biases, sweeps or (10 if fit is start else 30))
-    if len(entries) < 1.2 * fit.searched:
-        return _settle(fit, entries, priors, sweeps or 6, _SUPPORT)
+    recent = len(entries) < 1.2 * fit.searched
+    if recent or (fit.searched and _only_noise_is_left(fit, entries)):
+        fit = _settle(fit, entries, priors, min(sweeps or 6, 6), _SUPPORT)
+        if recent or _only_noise_is_left(fit, entries):
+            return fit
     return _search_rank(fit, entries, priors, sweeps or 60, generator)

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['EmbeddedModel']
 
-# %% ../../nbs/pamc/embedded.ipynb #ed1d1e19
+# %% ../../nbs/pamc/embedded.ipynb #cf0214c8
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
@@ -18,50 +18,11 @@ from ..completion.confidence import entry_confidence, global_confidence, held_ou
 from ..completion.conformal import conformal_quantile
 from ..data.layout import Layout
 from ..data.transitions import Transitions
+from .bilinear import fit_as_printed, fit_bilinear, products
 from .blending import Belief, reward_spread
 from .silence import SilentRegions
 from ..representation.actions import ActionCoding
 from ..representation.embeddings import Embeddings, learn_embeddings
-
-# %% ../../nbs/pamc/embedded.ipynb #9b75ef48
-class _Ridge(NamedTuple):
-    weights: Float[np.ndarray, " d"]
-    inverse_gram: Float[np.ndarray, "d d"]
-    error: float  # by generalised cross-validation
-
-    def leverage(self, features: Float[np.ndarray, "n d"]) -> Float[np.ndarray, " n"]:
-        return np.sum(features @ self.inverse_gram * features, axis=1).clip(0)
-
-
-def _tuned_ridge(features: Float[np.ndarray, "n d"], targets: Float[np.ndarray, " n"]) -> _Ridge:
-    eigenvalues, axes = np.linalg.eigh(features.T @ features)
-    eigenvalues = eigenvalues.clip(0)
-    along = targets @ features @ axes
-    ridges = np.geomspace(1e-5, 1e3, 33)[:, None]
-    errors = targets @ targets - np.sum(along**2 * (eigenvalues + 2 * ridges) / (eigenvalues + ridges) ** 2, axis=1)
-    spare = len(targets) - 1.2 * np.sum(eigenvalues / (eigenvalues + ridges), axis=1)
-    scores = np.where(spare > 0, errors / np.maximum(spare, 1e-9) ** 2, np.inf)
-    scaled = axes / (eigenvalues + ridges[np.argmin(scores)])
-    return _Ridge(scaled @ along, scaled @ axes.T, scores.min())
-
-# %% ../../nbs/pamc/embedded.ipynb #2e1a7ebb
-def _products(left: Float[np.ndarray, "n a"], right: Float[np.ndarray, "n b"]) -> Float[np.ndarray, "n a*b"]:
-    return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])
-
-
-def _fit_bilinear(
-    states: Float[np.ndarray, "n d"],
-    actions: Float[np.ndarray, "n k"],
-    targets: Float[np.ndarray, " n"],
-    basis: Float[np.ndarray, "k rank"],  # V, to start from
-    sweeps: int = 1,
-) -> tuple[_Ridge, Float[np.ndarray, "k rank"]]:
-    """U, as a ridge's weights, and V, by alternating least squares."""
-    for _ in range(sweeps if basis.shape[1] < basis.shape[0] else 0):
-        left = _tuned_ridge(_products(states, actions @ basis), targets).weights.reshape(-1, basis.shape[1])
-        right = _tuned_ridge(_products(actions, states @ np.linalg.qr(left)[0]), targets).weights
-        basis = np.linalg.qr(right.reshape(basis.shape))[0]
-    return _tuned_ridge(_products(states, actions @ basis), targets), basis
 
 # %% ../../nbs/pamc/embedded.ipynb #de8fd818
 def _visit_weights(held: Float[np.ndarray, "held d"], visited: Float[np.ndarray, "n d"]) -> Float[np.ndarray, " held"]:
@@ -86,7 +47,7 @@ class _Reservoir:
         self.columns, self._tickets = [column[kept] for column in joined], tickets[kept]
         self.added += len(columns[0])
 
-# %% ../../nbs/pamc/embedded.ipynb #093cb5eb
+# %% ../../nbs/pamc/embedded.ipynb #188ffc96
 @dataclass(eq=False)
 class _Candidate:
     """One embedding, and the reward's factors on it."""
@@ -95,6 +56,7 @@ class _Candidate:
     coding: ActionCoding
     basis: Any = None  # V
     ridge: Any = None  # its weights are U
+    behind: bool = False  # whether its last fit was far worse than the other's
 
     def sides(self, observations: Any, actions: Any) -> list[Float[np.ndarray, "n _"]]:
         if self.coding.discrete:
@@ -107,19 +69,20 @@ class _Candidate:
         left, right = self.sides(observations, actions)
         if self.basis is None:
             self.basis = np.eye(right.shape[1], min(8, left.shape[1], right.shape[1]))
-        self.ridge, self.basis = _fit_bilinear(left, right, targets, self.basis)
+        self.ridge, self.basis = fit_bilinear(left, right, targets, self.basis)
         return self.ridge.error
 
     def predict(self, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features = _products(left, right @ self.basis)
+        features = products(left, right @ self.basis)
         return features @ self.ridge.weights, self.ridge.leverage(features)
 
-# %% ../../nbs/pamc/embedded.ipynb #03c6873d
+# %% ../../nbs/pamc/embedded.ipynb #0dac2be4
 class _Experience:
     """A sample of the transitions so far, and the candidates that were learnt from it."""
 
-    def __init__(self, dimension: int, trainings: list[int], seed: int) -> None:
+    def __init__(self, dimension: int, trainings: list[int], seed: int, once: bool) -> None:
         self._dimension, self._trainings, self._seed = dimension, trainings, seed
+        self._once = once  # whether pretraining is all the training
         self._transitions, self._learnt_at = _Reservoir(10_000, seed), 0
         self.candidates: list[_Candidate] = []  # one for each number of training steps
 
@@ -128,18 +91,25 @@ class _Experience:
         self._transitions.add(batch.observations, batch.actions, batch.next_observations)
 
     def learn_if_due(self) -> None:
-        if self._transitions.added < 2 * self._learnt_at:
+        if self._transitions.added < 2 * self._learnt_at or (self._once and self.candidates):
             return
         space = self.latest.action_space
         data = Transitions(*self._transitions.columns, layout=self.latest.layout, action_space=space)
         learn = partial(learn_embeddings, data, self._dimension, seed=self._seed + self._learnt_at)
         self._learnt_at = self._transitions.added
         for candidate, steps in zip(self.candidates, self._trainings, strict=False):
-            candidate.embeddings = learn(steps // 5, start=candidate.embeddings)
+            candidate.embeddings = learn(0 if candidate.behind else steps // 5, start=candidate.embeddings)
+            candidate.behind = False
         if not self.candidates:
             self.candidates = [_Candidate(learn(steps), ActionCoding.of_space(space)) for steps in self._trainings]
 
-# %% ../../nbs/pamc/embedded.ipynb #bb3786ff
+    def best_fit(self, observations: np.ndarray, actions: np.ndarray, targets: np.ndarray) -> _Candidate:
+        errors = {each: each.fit(observations, actions, targets) for each in self.candidates if not each.behind}
+        for candidate, error in errors.items():
+            candidate.behind = error > 2 * min(errors.values())
+        return min(errors, key=errors.__getitem__)
+
+# %% ../../nbs/pamc/embedded.ipynb #e2f367a8
 class _Fit:
     """The best candidate for these labels, calibrated on the held-out ones for the latest visits."""
 
@@ -147,8 +117,7 @@ class _Fit:
         observations, actions, rewards, held = labels
         self.centre, self.spread = rewards[~held].mean(), reward_spread(rewards)
         self.range = rewards.min() - self.spread, rewards.max() + self.spread
-        training = observations[~held], actions[~held], rewards[~held] - self.centre
-        self.best = min(experience.candidates, key=lambda candidate: candidate.fit(*training))
+        self.best = experience.best_fit(observations[~held], actions[~held], rewards[~held] - self.centre)
 
         sides = self.best.sides(observations[held], actions[held])
         recent = experience.latest.take(slice(None, None, len(experience.latest) // 500 + 1))
@@ -160,35 +129,58 @@ class _Fit:
         self.bound = conformal_quantile(np.abs(errors) / np.sqrt(1 + leverage), coverage, weights, typical_weight)
         self.reference = float(conformal_quantile(np.abs(naive), coverage, weights, 0))
         self.skill = held_out_skill(errors, naive)
-        self.printed_confidence = global_confidence(errors, rewards, coverage)
 
-    def belief(self, observations: Any, actions: Any, silence: np.ndarray, printed: bool) -> Belief:
+    def belief(self, observations: Any, actions: Any, silence: np.ndarray) -> Belief:
         fitted, leverage = self.best.predict(*self.best.sides(observations, actions))
         estimate = np.clip(self.centre + fitted, *self.range)
         reach, ones = self.bound * np.sqrt(1 + leverage), np.ones(len(fitted))
         lower, upper = np.clip([estimate - reach, estimate + reach], *self.range)
-        confidence = self.printed_confidence * ones if printed else entry_confidence(reach, self.reference, self.skill)
+        confidence = entry_confidence(reach, self.reference, self.skill)
         novelty = np.sqrt(leverage / (1 + leverage))
         return Belief(estimate, lower, upper, confidence, self.centre * ones, novelty, silence)
 
-# %% ../../nbs/pamc/embedded.ipynb #47dfaf2a
+# %% ../../nbs/pamc/embedded.ipynb #36c7b2a8
+class _PrintedFit:
+    """The paper's factorisation, quantile and confidence."""
+
+    def __init__(self, experience: _Experience, labels: list[np.ndarray], coverage: float, ridge: float) -> None:
+        observations, actions, rewards, held = labels
+        (self.best,) = experience.candidates
+        self.spread = reward_spread(rewards)
+        left, right = self._sides(observations[~held], actions[~held])
+        self.best.ridge, self.best.basis = fit_as_printed(left, right, rewards[~held], ridge, self.best.basis)
+        errors = rewards[held] - self.best.predict(*self._sides(observations[held], actions[held]))[0]
+        self.reach = min(float(conformal_quantile(np.abs(errors), coverage)), np.ptp(rewards) + self.spread)
+        self.confidence = global_confidence(errors, rewards, coverage)
+
+    def _sides(self, observations: Any, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+        embeddings = self.best.embeddings
+        return embeddings.state(observations).astype(float), embeddings.action(actions).astype(float)
+
+    def belief(self, observations: Any, actions: Any, silence: np.ndarray) -> Belief:
+        estimate, leverage = self.best.predict(*self._sides(observations, actions))
+        confidence = np.full(len(estimate), self.confidence)
+        novelty = np.sqrt(leverage / (1 + leverage))
+        return Belief(estimate, estimate - self.reach, estimate + self.reach, confidence, estimate, novelty, silence)
+
+# %% ../../nbs/pamc/embedded.ipynb #f06cb772
 class _Silence:
     def __init__(self, seed: int) -> None:
-        self._revealed, self._hidden = _Reservoir(5000, seed), _Reservoir(10_000, seed)
+        self._revealed, self._hidden = _Reservoir(5000, seed), _Reservoir(5000, seed)
         self._regions: SilentRegions | None = None
         self._judged_at = 0
 
     def add(self, steps: Float[np.ndarray, "n columns"], revealed: np.ndarray) -> None:
         self._revealed.add(steps[revealed])
         self._hidden.add(steps[~revealed])
-        if self._revealed.added and self._hidden.added > 1.1 * self._judged_at:
+        if self._revealed.added and self._hidden.added > 1.2 * self._judged_at:
             self._judged_at = self._hidden.added
             self._regions = SilentRegions(self._revealed.columns[0], self._hidden.columns[0])
 
     def __call__(self, steps: Float[np.ndarray, "n columns"]) -> Float[np.ndarray, " n"]:
         return self._regions(steps) if self._regions and len(steps) else np.zeros(len(steps))
 
-# %% ../../nbs/pamc/embedded.ipynb #1eb81692
+# %% ../../nbs/pamc/embedded.ipynb #24728a66
 @dataclass(eq=False)
 class EmbeddedModel:
     """A low-rank reward on embeddings that are learnt from the dynamics."""
@@ -198,26 +190,31 @@ class EmbeddedModel:
     coverage: float = 0.9
     printed: bool = False
     seed: int = 0
+    ridge: float = 0.01  # if printed
     dimension: int = 32
     pretraining: int = 1000
 
     embeddings = property(lambda self: self._fit and self._fit.best.embeddings, doc="The embeddings in use.")
     spread = property(lambda self: self._fit.spread if self._fit else 1.0, doc="The labels' standard deviation.")
+    news = np.inf  # any label is worth a refit, since no state comes twice
 
     def __post_init__(self) -> None:
         trainings = [self.pretraining, 0] if self.pretraining and not self.printed else [self.pretraining]
-        self._experience = _Experience(self.dimension, trainings, self.seed)
+        self._experience = _Experience(self.dimension, trainings, self.seed, once=self.printed)
         self.forget()
 
     def forget(self) -> None:
         """Drop every label, and keep the embeddings, which never saw one."""
         self._labels, self._silence = _Reservoir(5000, self.seed), _Silence(self.seed)
-        self._fit: _Fit | None = None
+        self._fit: _Fit | _PrintedFit | None = None
+        for candidate in self._experience.candidates:
+            candidate.behind = False
 
     def observe(self, batch: Transitions) -> Float[np.ndarray, " labels"]:
         """Record the batch's visits and labels, and give the z-scores of those that earlier labels can judge."""
         self._experience.add(batch)
-        self._silence.add(self._steps(batch.observations, batch.actions), batch.labelled)
+        if not self.printed:
+            self._silence.add(self._steps(batch.observations, batch.actions), batch.labelled)
         new = batch.take(batch.labelled)
         held = (self._labels.added + np.arange(len(new))) % 5 == 4
         self._labels.add(new.observations, new.actions, new.rewards, held)
@@ -228,13 +225,14 @@ class EmbeddedModel:
     def refit(self) -> None:
         """Fit the labels, and calibrate on those that were held out."""
         self._experience.learn_if_due()
-        self._fit = _Fit(self._experience, self._labels.columns, self.coverage)
+        inputs = self._experience, self._labels.columns, self.coverage
+        self._fit = _PrintedFit(*inputs, self.ridge) if self.printed else _Fit(*inputs)
 
     def predict(self, observations: Any, actions: Any) -> Belief:
         """The belief about each observation and action."""
         silence = self._silence(self._steps(observations, actions))
         if self._fit:
-            return self._fit.belief(observations, actions, silence, self.printed)
+            return self._fit.belief(observations, actions, silence)
         zeros, ones = np.zeros(len(silence)), np.ones(len(silence))
         return Belief(zeros, -ones, ones, confidence=zeros, plain=zeros, novelty=ones, silence=silence)
 

@@ -170,7 +170,7 @@ def _new_learner(encoder: Standardiser, outputs: int, discrete: bool, settings: 
     zero = jnp.zeros((), jnp.float32)
     return _Learner(Actor(encoder, network, log_std), critic, _optimiser(settings, discrete).init(weights), zero, zero)
 
-# %% ../../nbs/pamc/ppo.ipynb #d555f876
+# %% ../../nbs/pamc/ppo.ipynb #533ab6ba
 class TrainingRewards(NamedTuple):
     """A reward source's answer."""
 
@@ -198,7 +198,7 @@ def _loosen(actor: Actor, keep: Any) -> Actor:
         lambda old: (old.network.weights[-1], old.network.biases[-1]), actor, replace_fn=lambda x: keep * x
     )
 
-# %% ../../nbs/pamc/ppo.ipynb #bb55bad2
+# %% ../../nbs/pamc/ppo.ipynb #63dadbc9
 class _Run:
     """The state of one training run."""
 
@@ -223,7 +223,7 @@ class _Run:
 
     def play(self) -> Transitions:
         self.steps, self.real = self.collect(self.learner.actor, self.length)
-        before, actions, rewards, after, *endings = (column[self.real] for column in self.steps)
+        before, actions, rewards, after, *endings = (column.swapaxes(0, 1)[self.real.T] for column in self.steps)
         space, layout = self.collect.action_space, self.collect.layout
         before, after = layout.from_codes(before), layout.from_codes(after)
         return Transitions(
@@ -242,7 +242,7 @@ class _Run:
             self.learner = self.learner._replace(actor=_loosen(self.learner.actor, np.float32(answer.keep)))
         return float(entropy)
 
-# %% ../../nbs/pamc/ppo.ipynb #d5916a2f
+# %% ../../nbs/pamc/ppo.ipynb #857a195b
 def _representation(layout: Layout, moments: RunningMeanStd) -> Representation:
     """The scaling for the observations so far. A column that has been constant may yet vary, so it is kept."""
     numeric = np.array(layout.categories) == 0
@@ -255,7 +255,7 @@ def _checked_rewards(answer: TrainingRewards, real: np.ndarray) -> Float[np.ndar
     if not 0 <= answer.keep <= 1:
         raise ValueError(f"A reward source's keep must lie between 0 and 1, not {answer.keep}.")
     filled = np.zeros(real.shape, np.float32)
-    filled[real] = answer.rewards
+    filled.T[real.T] = answer.rewards
     if not np.isfinite(filled).all():
         raise ValueError("The rewards for PPO must be finite numbers within float32's range.")
     return filled
@@ -278,7 +278,7 @@ def _default_settings(layout: Layout, space: gym.Space) -> PPOSettings:
     table = len(layout.categories) == 1 and layout.categories[0] and isinstance(space, gym.spaces.Discrete)
     return TABULAR if table else PPOSettings()
 
-# %% ../../nbs/pamc/ppo.ipynb #282d8dd7
+# %% ../../nbs/pamc/ppo.ipynb #a1f0d5e0
 def train_ppo(
     env: Environment | CompiledEnv,
     steps: int = 200_000,  # at most; rounded down to whole batches

@@ -47,7 +47,7 @@ def silent_entries(
     )
     return np.maximum(entries, np.maximum.outer(states, actions))
 
-# %% ../../nbs/pamc/silence.ipynb #9c3b8f61
+# %% ../../nbs/pamc/silence.ipynb #2fde4853
 def _judged_tree(steps: np.ndarray, shown: np.ndarray, half: Bool[np.ndarray, " n"]) -> tuple[Any, np.ndarray]:
     """A tree grown on half of the steps, and the chance that each of its leaves is silent."""
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=32, random_state=0).fit(steps[half], shown[half])
@@ -70,4 +70,5 @@ class SilentRegions:
 
     def __call__(self, steps: Float[np.ndarray, "n columns"]) -> Float[np.ndarray, " n"]:
         """The chance that each step lies in one."""
-        return np.max([chances[tree.apply(steps - self._centre)] for tree, chances in self._trees], axis=0)
+        found = [chances[tree.apply(steps - self._centre)] for tree, chances in self._trees if chances.any()]
+        return np.max([np.zeros(len(steps)), *found], axis=0)

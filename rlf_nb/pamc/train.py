@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['PAMCSettings', 'train_pamc']
 
-# %% ../../nbs/pamc/train.ipynb #6e2b2d04
+# %% ../../nbs/pamc/train.ipynb #9de597ff
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -23,14 +23,14 @@ from .blending import Belief, assume_worst, blend, blend_as_printed, share_kept
 from .drift import ALARM, cusum
 from .embedded import EmbeddedModel
 from .ppo import PPOSettings, TrainingRewards, behaviour, train_ppo
-from .table import TableModel, fits_a_table
+from .table import Structure, TableModel, fits_a_table
 
-# %% ../../nbs/pamc/train.ipynb #ccd042ff
+# %% ../../nbs/pamc/train.ipynb #4a2b5802
 @dataclass(frozen=True)
 class PAMCSettings:
     """How the inner loop behaves."""
 
-    abstain: Literal["explore", "safe"] = "explore"  # what to do where confidence is low
+    abstain: Literal["explore", "safe"] = "explore"  # where confidence is low: add a bonus, or lower the reward
     threshold: float = 0.0  # of confidence, below which the completion is not used at all
     optimism: float = 0.75  # the exploring bonus, in standard deviations of the reward
     coverage: float = 0.9  # of the intervals
@@ -42,27 +42,46 @@ class PAMCSettings:
     dimension: int = 32  # of the state embedding
     pretraining: int = 1000  # gradient steps for the embeddings
     printed: bool = False  # the paper's factorisation, confidence and bonus (in the reward's own units)
+    ridge: float = 0.01  # of the printed factorisation; the default one learns its own
+    structure: Structure = "low-rank"  # or "robust", "graph" or "tensor", where states and actions are discrete
+    periods: int = 1  # of a tensor
+    refit_growth: float = 0.2  # a table is not refitted until its labelled entries have grown by this share
 
     def __post_init__(self) -> None:
         check_number("dimension", self.dimension, 2)
         check_number("pretraining", self.pretraining, 0)
+        check_number("periods", self.periods, 1)
+        if not 0 < self.ridge < np.inf:
+            raise ValueError(f"ridge must be positive and finite, not {self.ridge!r}.")
         check_number("threshold", self.threshold, 0, 1, whole=False)
-        for name, least in (("refit_every", 1), ("policy_shift", 0)):  # infinity means never
+        for name, least in (("refit_every", 1), ("policy_shift", 0), ("refit_growth", 0)):  # infinity means never
             if not getattr(self, name) >= least:
                 raise ValueError(f"{name} must be at least {least}, not {getattr(self, name)!r}.")
         check_coverage(self.coverage)
         for name in ("optimism", "loosening"):
             if not 0 <= getattr(self, name) < np.inf:
                 raise ValueError(f"{name} must be finite and not negative, not {getattr(self, name)!r}.")
-        if self.abstain not in ("explore", "safe"):
-            raise ValueError(f"abstain must be 'explore' or 'safe', not {self.abstain!r}.")
-        if self.printed and (self.abstain == "safe" or self.threshold):
-            raise ValueError("The printed method has no safe mode and no threshold. Use the default preset for those.")
+        _check_choices(self)
+
+# %% ../../nbs/pamc/train.ipynb #4e312f63
+def _check_choices(settings: PAMCSettings) -> None:
+    if settings.abstain not in ("explore", "safe"):
+        raise ValueError(f"abstain must be 'explore' or 'safe', not {settings.abstain!r}.")
+    if settings.structure not in get_args(Structure):
+        raise ValueError(f"structure must be one of {get_args(Structure)}, not {settings.structure!r}.")
+    if (settings.structure == "tensor") != (settings.periods > 1):
+        raise ValueError("Give structure='tensor' and periods, 2 or more, together or not at all.")
+    if settings.printed and (settings.abstain == "safe" or settings.threshold or settings.structure != "low-rank"):
+        raise ValueError("The printed method has no safe mode, threshold or other structure. Use the default preset.")
+    if not settings.printed and settings.ridge != PAMCSettings.ridge:
+        raise ValueError("The default preset learns its ridge. To fix one, use preset='printed'.")
 
 
 _PRESETS = {
     "default": PAMCSettings(),
-    "printed": PAMCSettings(optimism=0.1, loosening=0, detect_drift=False, avoid_silence=False, printed=True),
+    "printed": PAMCSettings(
+        optimism=0.1, loosening=0, detect_drift=False, avoid_silence=False, refit_growth=0, printed=True
+    ),
 }
 
 # %% ../../nbs/pamc/train.ipynb #562b459f
@@ -71,25 +90,30 @@ def _policy_distance(new: Policy, old: Policy, batch: Transitions) -> float:
     observations = batch.observations[np.linspace(0, len(batch) - 1, 256).astype(int)]
     return float(np.sqrt(np.mean(np.sum((behaviour(new, observations) - behaviour(old, observations)) ** 2, axis=1))))
 
-# %% ../../nbs/pamc/train.ipynb #ca9c898a
-def _rewards(old: Belief, new: Belief, spread: float, lowest: float, settings: PAMCSettings) -> tuple[Any, float]:
-    """The rewards to learn from, and the share of the policy to keep now that the belief is no longer `old`."""
-    worst = lowest - 0.02 * spread if settings.avoid_silence else np.inf
-    before, after = (assume_worst(belief.estimate, belief.silence, worst) for belief in (old, new))
+# %% ../../nbs/pamc/train.ipynb #e0418ea6
+def _worst(lowest: float, spread: float, settings: PAMCSettings) -> float:
+    return lowest - 0.02 * spread if settings.avoid_silence else np.inf
+
+
+def _rewards(belief: Belief, spread: float, worst: float, settings: PAMCSettings) -> np.ndarray:
     if settings.printed:
-        blended = blend_as_printed(new, settings.optimism)
+        blended = blend_as_printed(belief, settings.optimism)
     else:
-        blended = blend(new, settings.abstain, settings.optimism * spread, settings.threshold)
-    return assume_worst(blended, new.silence, worst), share_kept(before, after, spread, settings.loosening)
+        blended = blend(belief, settings.abstain, settings.optimism * spread, settings.threshold)
+    return assume_worst(blended, belief.silence, worst)
 
 
 def _new_model(batch: Transitions, settings: PAMCSettings, seed: int) -> TableModel | EmbeddedModel:
-    shared = batch.layout, batch.action_space, settings.coverage, settings.printed, seed
+    shared = batch.layout, batch.action_space, settings.coverage, settings.printed, seed, settings.ridge
     if fits_a_table(batch.layout, batch.action_space):
-        return TableModel(*shared)
+        return TableModel(*shared, settings.structure, settings.periods)
+    if settings.structure != "low-rank":
+        raise ValueError(
+            f"structure={settings.structure!r} needs discrete states and actions, a million pairs at most."
+        )
     return EmbeddedModel(*shared, settings.dimension, settings.pretraining)
 
-# %% ../../nbs/pamc/train.ipynb #99409dd3
+# %% ../../nbs/pamc/train.ipynb #0c002629
 class _CompletedRewards:
     """PAMC's inner loop, as a reward source for `train_ppo`."""
 
@@ -107,7 +131,8 @@ class _CompletedRewards:
 
     def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
         self.model = self.model or _new_model(batch, self.settings, self.seed)
-        old = self.model.predict(batch.observations, batch.actions)
+        probe = np.linspace(0, len(batch) - 1, min(len(batch), 400)).astype(int)  # to measure a revision on
+        old = self.model.predict(batch.observations[probe], batch.actions[probe])
         if self._drifted(self.model.observe(batch)):
             self.model.forget()
             self._start_afresh()
@@ -127,23 +152,27 @@ class _CompletedRewards:
         notes["confidence"] = belief.confidence.mean()
         notes["abstained"] = np.mean(belief.confidence < self.settings.threshold)
         notes["silence"] = belief.silence.mean()
-        rewards, keep = _rewards(old, belief, self.model.spread, self.lowest, self.settings)
-        return TrainingRewards(rewards, notes=notes, keep=keep)
+        spread = self.model.spread
+        worst = _worst(self.lowest, spread, self.settings)
+        before = assume_worst(old.estimate, old.silence, worst)
+        after = assume_worst(belief.estimate[probe], belief.silence[probe], worst)
+        keep = share_kept(before, after, spread, self.settings.loosening)
+        return TrainingRewards(_rewards(belief, spread, worst, self.settings), notes=notes, keep=keep)
 
     def _drifted(self, z_scores: np.ndarray) -> bool:
-        shuffled = self.random.permutation(z_scores)  # copies in step would surprise us in runs
+        shuffled = self.random.permutation(z_scores)  # or one strange episode would surprise us in a run
         evidence = np.r_[self.evidence, cusum(shuffled, self.evidence)]
         self.evidence = evidence[-1]
         return self.settings.detect_drift and evidence.max() > ALARM
 
     def _due(self, batch: Transitions, policy: Policy) -> bool:
-        if self.labels == self.fitted_labels:
+        if self.labels == self.fitted_labels or self.model.news < self.settings.refit_growth:
             return False
         if self.fitted_policy is None or self.steps_since_fit >= self.settings.refit_every:
             return True
         return _policy_distance(policy, self.fitted_policy, batch) > self.settings.policy_shift
 
-# %% ../../nbs/pamc/train.ipynb #28a5ff27
+# %% ../../nbs/pamc/train.ipynb #67975bbe
 def train_pamc(
     env: Environment | CompiledEnv,
     steps: int = 200_000,
@@ -167,12 +196,13 @@ def train_pamc(
         ppo: PPO's settings. By default they suit the environment's spaces.
         monitor: Called with the steps so far and the policy after each batch. Its figures join the history.
         progress: Whether to show a bar.
-        **settings: Fields of `PAMCSettings`, such as `abstain="safe"` or `threshold=0.5`.
+        **settings: Fields of `PAMCSettings`, such as `abstain="safe"`, `threshold=0.5` or `structure="robust"`.
 
     Returns:
         The policy, with a `history` of the run and the final `reward_model`.
 
     Example:
+        >>> from rlf_nb.tasks.reveal import RevealRewards
         >>> policy = rlf.train_pamc(lambda: RevealRewards(gymnasium.make("FrozenLake-v1"), 0.1), steps=50_000)
         >>> rlf.evaluate(policy, "FrozenLake-v1").mean()
     """
