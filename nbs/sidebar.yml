@@ -30,7 +30,9 @@ website:
           - experiments/score_maps.ipynb
           - experiments/completion.ipynb
           - experiments/screening.ipynb
+          - experiments/chembl.ipynb
           - experiments/pamc_results.ipynb
+          - experiments/survey.ipynb
           - experiments/speed.ipynb
       - section: Estimating rewards
         contents:
