@@ -20,8 +20,9 @@ test: export JAX_COMPILATION_CACHE_DIR ?= $(CURDIR)/.cache/jax
 test: export JAX_COMPILATION_CACHE_MAX_SIZE = 1000000000
 test: export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS = 0.3
 test: export PATH := $(CURDIR)/$(BIN):$(PATH)
-test: .venv/.dev ## Run every notebook, then tests/
-	$(BIN)/nbdev_test nbs --n-workers $(WORKERS) --timing
+test: .venv/.dev ## Run every notebook (each guide as a reader would copy it), then tests/
+	printf '%s\n' nbs/index.ipynb nbs/guide/*.ipynb | xargs -n 1 -P $(WORKERS) $(BIN)/python .ci/run_guide.py
+	$(BIN)/nbdev_test nbs --n-workers $(WORKERS) --timing --skip-folder-re '^([_.]|guide$$)' --skip-file-re '^([_.]|index\.)'
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --durations 10
 
 # The oldest versions have no wheels for later Pythons.
@@ -51,8 +52,12 @@ export: .venv/.dev ## Format the notebooks and tests, then write rlf_nb/ from th
 QUARTO_ENV := $(if $(shell command -v quarto),,$(CURDIR)/.venv-quarto)
 docs: export QUARTO_PYTHON = $(CURDIR)/$(BIN)/python
 docs: export PATH := $(CURDIR)/$(BIN):$(PATH)
-docs: .venv/.dev | $(QUARTO_ENV) ## Build the manual into _docs/
+docs: export PYTHONPATH = $(CURDIR)/.ci
+docs: .venv/.dev | $(QUARTO_ENV) ## Rewrite the API page from the docstrings, and build the manual into _docs/
+	$(BIN)/nbdev_test nbs/guide/api.ipynb --save
+	$(BIN)/nbdev-clean --fname nbs/guide/api.ipynb
 	$(if $(QUARTO_ENV),micromamba run --prefix $(QUARTO_ENV)) $(BIN)/nbdev-docs --n-workers $(WORKERS)
+	$(BIN)/python .ci/check_site.py
 
 bench: export PATH := $(CURDIR)/$(BIN):$(PATH)
 bench: .venv/.dev .venv-peers/.ready ## Time us beside the peers, and rewrite nbs/experiments/speed.ipynb

@@ -12,9 +12,8 @@ website:
           - guide/questions.ipynb
           - guide/better.ipynb
           - guide/shipping.ipynb
+          - guide/matrices.ipynb
           - guide/images.ipynb
-          - completion/complete.ipynb
-          - pamc/train.ipynb
       - section: Reference
         contents:
           - guide/api.ipynb
@@ -107,6 +106,7 @@ website:
           - evaluation/environment.ipynb
       - section: Completing a matrix
         contents:
+          - completion/complete.ipynb
           - completion/entries.ipynb
           - completion/als.ipynb
           - completion/conformal.ipynb
@@ -123,6 +123,7 @@ website:
           - completion/display.ipynb
       - section: Learning online
         contents:
+          - pamc/train.ipynb
           - pamc/rollouts.ipynb
           - pamc/ppo.ipynb
           - pamc/blending.ipynb

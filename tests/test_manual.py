@@ -2,11 +2,7 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
-
-import pytest
 
 NBS = Path(__file__).parents[1] / "nbs"
 PAGES = sorted(page for page in NBS.rglob("*.ipynb") if ".ipynb_checkpoints" not in page.parts)
@@ -42,15 +38,12 @@ def test_cells_that_print_or_plot_have_their_output_saved():
     assert [(page.name, cell["id"]) for page, cell in shown if not cell["outputs"]] == []
 
 
-@pytest.mark.parametrize("guide", [NBS / "index.ipynb", *sorted(NBS.glob("guide/*.ipynb"))], ids=lambda page: page.stem)
-def test_a_guides_visible_cells_need_no_name_from_a_hidden_one(guide):
-    visible = [
-        source
+def test_no_saved_output_shows_the_machine_or_the_kernel_that_made_it():
+    """A library's warning brings its file's path along, and an object that a page defines prints as `__main__`'s."""
+    texts = [
+        (page.name, "".join(output.get("text") or output.get("data", {}).get("text/plain", "")))
         for page, cell, source in CELLS
-        if page == guide
-        and cell["cell_type"] == "code"
-        and not re.search(r"^#\| *(hide|echo: false)", source, re.MULTILINE)
+        for output in cell.get("outputs", [])
     ]
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
-    check = subprocess.run(command, input="\n".join(visible), encoding="utf-8", capture_output=True, check=False)
-    assert check.returncode == 0, check.stdout + check.stderr
+    assert len(texts) > 100
+    assert [name for name, text in texts if re.search(r"site-packages|/tmp/|__main__", text)] == []
