@@ -115,7 +115,7 @@ def _structure_options(structure: Structure, moves: sparse.csr_array, actions: i
     if structure == "tensor":  # a place's row holds each period's actions in turn, and the two axes play like parts
         return {"model": fit_tensor, "periods": actions}
     if structure == "graph":
-        return {"row_graph": moves.sign(), "sweeps": 30}
+        return {"row_graph": moves > 0, "sweeps": 30}
     return {"model": fit_robust if structure == "robust" else fit_als, "sweeps": 30}
 
 # %% ../../nbs/pamc/table.ipynb #cb5cd1e1
