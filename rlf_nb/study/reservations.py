@@ -92,13 +92,13 @@ def _room(store: Store, state: State, budget: int, holder: str) -> int:
     promised = sum(held[run] for run, going in _runs(store, state).items() if going and run != holder)
     return max(budget - len(state.told) - promised, 0)
 
-# %% ../../nbs/study/reservations.ipynb #3a60571e
+# %% ../../nbs/study/reservations.ipynb #05b9ce0b
 def serve(store: Store, plan: Plan, holder: str) -> list[Question]:
     """The questions that a run should put next, reserved for it; none once the budget is spent or promised."""
 
-    def within_budget(ledger: Ledger, questions: list[Question], heirs_to: set[str]) -> list[Event]:
+    def within_budget(ledger: Ledger, questions: list[Question], taking_from: set[str]) -> list[Event]:
         fits = len(questions) <= _room(store, ledger.state(), plan.budget, holder)
-        return _reserving(ledger, questions, heirs_to) if fits else []
+        return _reserving(ledger, questions, taking_from) if fits else []
 
     while True:
         state = store.state()
@@ -109,10 +109,10 @@ def serve(store: Store, plan: Plan, holder: str) -> list[Question]:
         if held or not room:
             return held[:room]
         size = min(room, plan.batch or max(5, len(state.told) // 10))
-        heirs_to = {plan.owner, *(run for run, going in _runs(store, state).items() if not going)}
-        left = [question for question, by in state.pending.items() if by in heirs_to and plan.suits(question)]
+        taking_from = {plan.owner, *(run for run, going in _runs(store, state).items() if not going)}
+        left = [question for question, by in state.pending.items() if by in taking_from and plan.suits(question)]
         questions = left[:size] or plan.choose(state, size)
-        if store.apply(holder, within_budget, questions, heirs_to):
+        if store.apply(holder, within_budget, questions, taking_from):
             return questions
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['remembered_source', 'found_source', 'source_settings', 'load_alike']
 
-# %% ../../nbs/study/sources.ipynb #b4205190
+# %% ../../nbs/study/sources.ipynb #1650362c
 import json
 import os
 import warnings
@@ -17,6 +17,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ..data.errors import DataWarning
+from ..data.record import read_space, write_space
 from ..data.transitions import Origin, Transitions
 
 # %% ../../nbs/study/sources.ipynb #bdaee325
@@ -50,26 +51,15 @@ def found_source(study: Path, settings: Mapping[str, Any]) -> Path | str:
         )
     return source
 
-# %% ../../nbs/study/sources.ipynb #e0fb5ac7
+# %% ../../nbs/study/sources.ipynb #0a59046c
 _BY_ROW = {"propensities", "allowed", "next_allowed"}
 _ARRAY = {"array": True}
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, spaces.Discrete):
-        return {"n": value.n, "start": value.start}
-    if isinstance(value, spaces.Box):
-        return {"low": value.low, "high": value.high, "dtype": str(value.dtype)}
+    if isinstance(value, spaces.Box | spaces.Discrete):
+        return write_space(value)
     return value.tolist() if hasattr(value, "tolist") else list(value)
-
-
-def _as_space(space: Any) -> Any:
-    if not isinstance(space, dict):
-        return space
-    if "n" in space:
-        return spaces.Discrete(**space)
-    low, high = (np.array(space[bound], space["dtype"]) for bound in ("low", "high"))
-    return spaces.Box(low, high, dtype=low.dtype.type)
 
 # %% ../../nbs/study/sources.ipynb #bd8f93fb
 def source_settings(study: Path | None, origin: Origin | None) -> dict[str, Any]:
@@ -86,7 +76,7 @@ def source_settings(study: Path | None, origin: Origin | None) -> dict[str, Any]
     options = json.loads(json.dumps(options | arrays, default=_plain))
     return {"source": place, "load_options": options, "without_rewards": not own_rewards}
 
-# %% ../../nbs/study/sources.ipynb #6d0bc50b
+# %% ../../nbs/study/sources.ipynb #ddd9cd08
 def load_alike(
     settings: Mapping[str, Any],
     source: str | os.PathLike,
@@ -104,8 +94,10 @@ def load_alike(
     for name, value in options.items():
         if isinstance(value, dict) and value == _ARRAY:
             raise ValueError(f"This study's {name} was given as an array, which its file cannot hold. Give it again.")
+    if isinstance(options.get("action_space"), dict):
+        options["action_space"] = read_space(options["action_space"])
     with warnings.catch_warnings(record=True, action="always") as remarks:
-        data = load(source, **options | {"action_space": _as_space(options.get("action_space"))})
+        data = load(source, **options)
     is_known = bool(settings) and data.fingerprint() == settings["fingerprint"]
     for remark in remarks:  # what was said about this log when it was first read is not said again
         if not (is_known and remark.category is DataWarning):

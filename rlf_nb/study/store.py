@@ -24,8 +24,8 @@ from .identity import Identity, Place
 from .ledger import Event, Ledger, State, agree, answering, reply
 from .questions import Question
 
-# %% ../../nbs/study/store.ipynb #6605b0b6
-class _Mirror(Ledger):
+# %% ../../nbs/study/store.ipynb #a455776f
+class _StoredLedger(Ledger):
     "A ledger that follows a database."
 
     def __init__(self) -> None:
@@ -36,14 +36,14 @@ class _Mirror(Ledger):
         self.steps: dict[int, int] = {}  # by row
         self._last: tuple = (0,)
 
-    def follow(self, db: sqlite3.Connection) -> "_Mirror":
+    def follow(self, db: sqlite3.Connection) -> "_StoredLedger":
         lines = db.execute(
             """SELECT event, kind, question, answer, rater, line, source, batch, time
             FROM events JOIN batches USING (batch) WHERE event >= ? ORDER BY event""",
             self._last[:1],
         ).fetchall()
         if self.events and (not lines or lines.pop(0) != self._last):
-            return _Mirror().follow(db)
+            return _StoredLedger().follow(db)
         for step, row in db.execute("SELECT id, coalesce(row, -id) FROM steps WHERE id > ?", (len(self._rows),)):
             self._rows[step] = row
             self.steps[row] = step
@@ -93,13 +93,13 @@ def _append(db: sqlite3.Connection, events: list[Event], names: Mapping[Question
         [(batch, event.kind, event.answer, event.rater, event.line, names[event.question]) for event in events],
     )
 
-# %% ../../nbs/study/store.ipynb #1d84c152
+# %% ../../nbs/study/store.ipynb #c6e6e426
 class _Handle:
     def __init__(self, path: str | os.PathLike | None, settings: Mapping[str, Any] | None = None):
         self.path = None if path is None else Path(path).expanduser().resolve()
         self.name = "the study" if path is None else str(Path(path).expanduser())  # for messages
         self.identify: Callable[[list[int]], list[Identity]] = lambda rows: []  # set by whoever has the data
-        self._mirror = _Mirror()
+        self._ledger = _StoredLedger()
         self._lock = threading.RLock()
         self._memory = database.in_memory()
         weakref.finalize(self, self._memory.close)
@@ -127,35 +127,35 @@ class _Handle:
             now = database.read_settings(db)
             if self.settings and any(now[key] != self.settings[key] for key in ("name", "fingerprint")):
                 raise ValueError(f"{self.path} was extended or replaced after it was opened here. Open it again.")
-            self._mirror = self._mirror.follow(db)
+            self._ledger = self._ledger.follow(db)
             yield db
 
-# %% ../../nbs/study/store.ipynb #09a6dccb
+# %% ../../nbs/study/store.ipynb #876aef27
 class Store(_Handle):
     """A study's settings and history. A file that does not exist is made, if there are `settings` to make it with."""
 
     def state(self) -> State:
         """The study as it now stands on disk."""
         with self.transaction():
-            return self._mirror.state()
+            return self._ledger.state()
 
     def history(self) -> list[Event]:
         """Every event, oldest first."""
         with self.transaction():
-            return list(self._mirror.events)
+            return list(self._ledger.events)
 
     def names(self) -> dict[Question, str]:
         """What sheets call each question."""
         with self.transaction():
-            return dict(self._mirror.names)
+            return dict(self._ledger.names)
 
     def apply(self, source: str, rule: Callable[..., list[Event]], *arguments: Any) -> list[Event]:
         """Store the events that `rule(ledger, *arguments)` gives, with no other writer in between."""
         with self.transaction(write=True) as db:
-            if events := rule(self._mirror, *arguments):
-                new = [event.question for event in events if event.question not in self._mirror.names]
-                names = _enrol(db, self._mirror.steps, new, self.settings["name"], self.identify)
-                _append(db, events, self._mirror.names | names, source)
+            if events := rule(self._ledger, *arguments):
+                new = [event.question for event in events if event.question not in self._ledger.names]
+                names = _enrol(db, self._ledger.steps, new, self.settings["name"], self.identify)
+                _append(db, events, self._ledger.names | names, source)
         return events
 
     def configure(self, **changes: Any) -> None:
@@ -210,7 +210,7 @@ def record(
     """Store one rater's answers, all or none. None skips a question."""
     return record_replies(store, [reply(*pair, rater) for pair in answers.items()], source, overwrite)
 
-# %% ../../nbs/study/store.ipynb #a3c316dd
+# %% ../../nbs/study/store.ipynb #3ed1d269
 def stored_steps(store: Store) -> dict[int, tuple[Identity, list[int]]]:
     """By row, the identity of each step that the study has touched, and the step numbers that it had before."""
     with store.transaction() as db:
@@ -229,7 +229,7 @@ def move(store: Store, places: Mapping[int, Place | None], settings: Mapping[str
         _move_steps(store._memory, places, settings)
         store._on_disk = None
     store.settings |= settings
-    store._mirror = _Mirror()
+    store._ledger = _StoredLedger()
 
 
 def _move_steps(db: sqlite3.Connection, places: Mapping[int, Place | None], settings: Mapping[str, Any]) -> None:

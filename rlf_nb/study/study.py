@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Study']
 
-# %% ../../nbs/study/study.ipynb #ff152635
+# %% ../../nbs/study/study.ipynb #1d5c1d0b
 import os
 import secrets
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from html import escape
 from pathlib import Path
@@ -46,15 +47,18 @@ if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits fo
     from rlf_nb.study.training import Learners
     from rlf_nb.study.widget import Labeller
 
-# %% ../../nbs/study/study.ipynb #55e80307
-class _Trained(NamedTuple):
-    "The policy that a `Study` last trained."
+# %% ../../nbs/study/study.ipynb #95fc2341
+@dataclass
+class _Results:
+    "What was made of these answers, and is kept until they change."
 
-    policy: "Policy"
-    answers: Any  # that it learnt from
-    estimate: "ReturnEstimate | None" = None
+    answers: tuple[Event, ...] = ()
+    policy: "Policy | None" = None  # the last that was trained
+    estimate: "ReturnEstimate | None" = None  # of that policy, with the default options
+    estimator: "ReplayEstimator | None" = None
+    fitted_with: Any = None  # that estimator's seed and options
 
-# %% ../../nbs/study/study.ipynb #e0f65af3
+# %% ../../nbs/study/study.ipynb #349858fb
 class _Parts:
     "A store, and what is made from it on first use."
 
@@ -63,14 +67,13 @@ class _Parts:
         self._functions = functions
         self._holder = f"ask {secrets.token_hex(4)}"
         self._data: Transitions | None = None
-        self._estimator: tuple[Any, ReplayEstimator] | None = None  # with what it was fitted for
-        self._trained: _Trained | None = None
+        self._kept = _Results()
 
     def _attach(self, data: Transitions, fingerprint: str, extend: bool = False) -> Transitions:
         attach(self._store, data, fingerprint, extend)
         for part in ("_model", "_timeline"):
             vars(self).pop(part, None)
-        self._trained = None
+        self._kept = _Results()
         self._data = data.without_rewards()
         return self._data
 
@@ -172,7 +175,7 @@ class _Stored(_Named):
         """Every ask, tell, skip, release and retract, oldest first; the events of one call share a `batch`."""
         return sheets.history_table(self._store)
 
-# %% ../../nbs/study/study.ipynb #8e25650c
+# %% ../../nbs/study/study.ipynb #5068a829
 class _Fitted(_Stored):
     "What is made of it."
 
@@ -191,8 +194,10 @@ class _Fitted(_Stored):
         """The model fitted to the labels so far."""
         return self._model.fit(self._state())
 
-    def _latest(self) -> _Trained | None:
-        return self._trained if self._trained and self._trained.answers == self._state().told else None
+    def _results(self) -> _Results:
+        if (told := self._state().told) != self._kept.answers:
+            self._kept = _Results(told)
+        return self._kept
 
     def _chooser(self, wish: Wish) -> Chooser:
         from rlf_nb.study.model import choose
@@ -637,7 +642,7 @@ def advice(self: "Study") -> "Advice":
 
     return model.advice(self._model)
 
-# %% ../../nbs/study/study.ipynb #44336e5d
+# %% ../../nbs/study/study.ipynb #b80860f4
 def report(self: "Study", policy: Callable[[Any], Any] | None = None, **options: Any) -> "Report":
     """Say whether a policy beats the log and how, what drives the reward, and whether the labels are enough and sound.
 
@@ -654,15 +659,17 @@ def report(self: "Study", policy: Callable[[Any], Any] | None = None, **options:
     """
     from rlf_nb.study.report import make_report
 
+    evaluate = partial(self.evaluate, **{"check": False} | options)
     if policy is not None:
-        return make_report(self._model, policy, self.evaluate(policy, **{"check": False} | options))
-    if not (latest := self._latest()):
+        return make_report(self._model, policy, evaluate(policy))
+    results = self._results()
+    if results.policy is None:
         return make_report(self._model)
     try:
-        estimate = (not options and latest.estimate) or self.evaluate(latest.policy, **{"check": False} | options)
+        estimate = (not options and results.estimate) or evaluate(results.policy)
     except ValueError as error:  # such as a log that shows no horizon; the rest of the report still holds
         estimate = f"The policy was not judged. {error}"
-    return make_report(self._model, latest.policy, estimate)
+    return make_report(self._model, results.policy, estimate)
 
 # %% ../../nbs/study/study.ipynb #00b7f0ce
 def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None, *, check: bool = True) -> Transitions:
@@ -683,7 +690,7 @@ def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None
     other = load_alike(self.settings, other) if isinstance(other, str | os.PathLike) else other
     return model.annotate(self._model, other, check)
 
-# %% ../../nbs/study/study.ipynb #157247e8
+# %% ../../nbs/study/study.ipynb #07fc38ab
 def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **options: Any) -> "Policy":
     """Train the best policy that the log and the labels support.
 
@@ -702,12 +709,12 @@ def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **
     from rlf_nb.study import training
 
     seed = self.settings["seed"] if seed is None else seed
-    answers = self._state().told
-    policy = training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
-    self._trained = _Trained(policy, answers)
-    return policy
+    results = self._results()
+    results.policy = training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
+    results.estimate = None
+    return results.policy
 
-# %% ../../nbs/study/study.ipynb #befa5c52
+# %% ../../nbs/study/study.ipynb #4cda63d9
 def evaluate(
     self: "Study",
     policy: Callable[[Any], Any],
@@ -736,16 +743,17 @@ def evaluate(
     from rlf_nb.evaluation.replay import ReplayEstimator, checked_estimate
 
     annotated = self.annotate(check=check)
-    asked = seed, options, self.data, self._state().told
-    if options.get("starts") is not None or self._estimator is None or self._estimator[0] != asked:
-        estimator = ReplayEstimator(self.reward_model, seed=seed, **options).fit(annotated)
-        self._estimator = asked if options.get("starts") is None else None, estimator
-    estimate = checked_estimate(self._estimator[1], policy, coverage)._replace(units=self.reward_model.units)
-    if (latest := self._latest()) and latest.policy is policy and all(value is None for value in options.values()):
-        self._trained = latest._replace(estimate=estimate)
+    results = self._results()
+    own_starts = options.get("starts") is not None  # an array, which is not compared
+    if own_starts or results.estimator is None or results.fitted_with != (seed, options):
+        results.estimator = ReplayEstimator(self.reward_model, seed=seed, **options).fit(annotated)
+        results.fitted_with = None if own_starts else (seed, options)
+    estimate = checked_estimate(results.estimator, policy, coverage)._replace(units=self.reward_model.units)
+    if policy is results.policy and all(value is None for value in options.values()):
+        results.estimate = estimate
     return estimate
 
-# %% ../../nbs/study/study.ipynb #36eee684
+# %% ../../nbs/study/study.ipynb #74ba09cf
 def _summary(self: "Study") -> str:
     state = self._store.state()
     place = self.path.name if self.path else "in memory"
@@ -763,10 +771,9 @@ def _page(self: "Study") -> str:
     from rlf_nb.study.report import make_report
 
     try:
-        if not (latest := self._latest()):
-            return make_report(self._model)._repr_html_()
-        estimate = latest.estimate or "Is the trained policy better than the log? study.report() works that out."
-        return make_report(self._model, latest.policy, estimate)._repr_html_()
+        results = self._results()
+        waiting = "Is the trained policy better than the log? study.report() works that out." if results.policy else ""
+        return make_report(self._model, results.policy, results.estimate or waiting)._repr_html_()
     except ValueError as error:  # such as a function that was not passed again
         return f"<p>{escape(repr(self))}</p><p>{escape(str(error))}</p>"
 
