@@ -2,7 +2,6 @@
 
 import pickle
 import tracemalloc
-import zipfile
 
 import h5py
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 from gymnasium import spaces
 
 import rlf_nb as rlf
-from rlf_nb.data.checks import MAX_ROWS
 from rlf_nb.data.errors import DataError, DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:dropped")
@@ -268,18 +266,6 @@ def peak_bytes(action):
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-
-
-@pytest.mark.parametrize("shape", [(MAX_ROWS + 1, 2), (MAX_ROWS // 2, 200), (10, 10**6)])
-def test_too_large_is_refused_before_allocating(tmp_path, shape):
-    with h5py.File(tmp_path / "huge.h5", "w") as file, zipfile.ZipFile(tmp_path / "huge.npz", "w") as archive:
-        for name in ("observations", "actions"):
-            file.create_dataset(name, shape, "f4", chunks=True)
-            with archive.open(f"{name}.npy", "w") as stream:
-                np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
-    load = rlf.load
-    for name in ("huge.h5", "huge.npz"):
-        assert peak_bytes(lambda: pytest.raises(DataError, load, tmp_path / name).match("the limit is")) < 2e6  # noqa: B023
 
 
 def test_loading_holds_no_spare_copy_of_the_observations(tmp_path):

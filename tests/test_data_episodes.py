@@ -270,6 +270,10 @@ def test_rows_that_meet_by_chance_across_a_gap_do_not_continue():
         ),
         (LOG.drop(columns="episode"), "nothing marks the ends", {"episode_length": 30}),
         (LOG.assign(done=LAST, n=COUNT)[::-1], "first row of an episode", {"step": "n"}),
+        (LOG.assign(truncated=LAST, n=COUNT)[::-1], "first row of an episode", {"step": "n"}),
+        (LOG.assign(n=COUNT)[::-1], "the episodes count down", {"step": "n"}),
+        (LOG.assign(episode=19 - EPISODE), "the episodes count down", {"step": []}),
+        (LOG.drop(columns="episode").assign(done=LAST, n=LOG.index)[::-1], "first row ends an episode", {"step": "n"}),
         (LOG.assign(T=20 + np.sin(7 * COUNT)), "'T' is named like a step", {"step": []}),
         (LOG.assign(steps=SHUFFLE), "'steps' is named like a step", {"step": []}),
         (LOG.assign(z=np.nan), "'z' is empty in every row", {"observations": ["x", "y"]}),
@@ -279,6 +283,56 @@ def test_a_refusal_names_its_cause_and_its_advice_works(log, message, remedy):
     with pytest.raises(DataError, match=message):
         rlf.load(log)
     assert steps(rlf.load(log, **remedy)) == 580
+
+
+def test_episodes_are_not_counted_out_over_a_gap():
+    log = LOG.drop(columns="episode").assign(timestamp=1.77e9 + LOG.index + 500 * EPISODE)
+    assert steps(rlf.load(log, episode_length=30)) == 580
+    with pytest.raises(DataError, match="missing after row 99.*`episode_length`"):
+        rlf.load(log.drop(index=[100, 101]), episode_length=30)
+    assert steps(rlf.load(log.assign(episode=EPISODE).drop(index=[100, 101]), episode_length=30)) == 577
+
+
+PUSHED = LOG.assign(y=LOG.groupby("episode").action.cumsum() - LOG.action - COUNT + LOG.y / 3)  # actions move y
+
+
+@pytest.mark.parametrize(
+    "log", [PUSHED, PUSHED.assign(truncated=LAST), PUSHED.drop(columns="episode").assign(done=LAST)]
+)
+def test_actions_turn_round_a_log_with_no_clock(log):
+    with pytest.warns(DataWarning, match="from last to first"):
+        assert steps(rlf.load(log[::-1])) == 580
+
+
+def test_actions_alone_neither_turn_a_log_nor_refuse_it():
+    assert steps(rlf.load(PUSHED.assign(episode=19 - EPISODE))) == 580
+    with pytest.warns(DataWarning, match="newest first.*a row late"):
+        assert steps(rlf.load(PUSHED.assign(action=np.roll(LOG.action, 1)))) == 580
+
+
+@pytest.mark.parametrize("share", [0.45, 0.35, 0.25])
+@pytest.mark.parametrize("clock", ["counts", "tens", "seconds", "unix", "hours"])
+def test_most_steps_are_missing(clock, share):
+    rng = np.random.default_rng(0)
+    log = truth(rng, episodes=40).drop(columns=["terminated", "last"])
+    (name, *_), times = CLOCKS[clock]
+    log[name] = times(log.pop("count").to_numpy(), rng)
+    log = log[rng.random(len(log)) < share]
+    assert steps(rlf.load(log)) == log.x.add(1).isin(log.x).sum()
+
+
+def test_most_days_are_missing():
+    log = LOG.assign(date=DAYS)[SHUFFLE < 220]
+    with pytest.warns(DataWarning, match="'date' skips more days than it has"):
+        rlf.load(log)
+    assert steps(rlf.load(log.assign(step=log.x - 0.5))) == (log.x.diff() == 1).sum()
+
+
+def test_resets_of_a_lone_column_are_named_and_cut_on_request():
+    log = LOG.drop(columns="y").assign(episode=EPISODE // 10)
+    with pytest.warns(DataWarning, match="'x' jumps 18 times, first after row 29.*resets=True"):
+        assert len(rlf.load(log)) == 598
+    assert steps(rlf.load(log, resets=True)) == 580
 
 
 def test_unmarked_resets_start_new_episodes():

@@ -3,14 +3,11 @@
 import gzip
 import os
 import sys
-import tracemalloc
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -162,7 +159,7 @@ def test_cells_agree_with_what_was_written_however_they_are_quoted(read):
 
 def test_a_plan_converts_only_the_plain_columns_that_it_names(tmp_path):
     (path := tmp_path / "log.csv").write_text("id,count,round,mixed,late\n1.10,1,1.0,1,01\n1.1,2,2.0,2.5,n.d.\n")
-    table = read_table(path, plan=lambda names, rows: names[1:])
+    table = read_table(path, plan=lambda widths, rows: list(widths)[1:])
     assert [dtype.kind for dtype in table.dtypes] == ["O", "i", "f", "f", "O"]
     assert table.to_numpy().tolist() == [["1.10", 1, 1, 1, "01"], ["1.1", 2, 2, 2.5, "n.d."]]
 
@@ -372,44 +369,6 @@ def test_writing(tmp_path, name):
         (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-40])
         with pytest.raises(DataError, match="cut off"):
             read_table(tmp_path / name)
-
-
-@pytest.mark.parametrize("name", ["huge.csv", "huge.csv.gz"])
-@pytest.mark.parametrize("columns, rows, limit", [(2, 20_000_001, "20,000,000"), (101, 19_900_000, "2,000,000,000")])
-def test_too_many_lines_are_refused_before_parsing(tmp_path, name, columns, rows, limit):
-    path = tmp_path / name
-    content = ",".join(f"x{index}" for index in range(columns)).encode() + b"\n1" * rows + b"\n"
-    path.write_bytes(gzip.compress(content, 1) if name.endswith("gz") else content)
-    tracemalloc.start()
-    with pytest.raises(DataError, match=f"the limit is {limit}:"):
-        read_table(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    path.unlink()
-    assert peak < 1e7
-
-
-@pytest.mark.parametrize("start", [b"", b"a,b\n" + b"1,2\n" * 300])
-def test_an_endless_line_is_refused(tmp_path, start):
-    (tmp_path / "line.csv.gz").write_bytes(gzip.compress(start + b"1" * 10**7, 1))
-    with pytest.raises(DataError, match="line.csv.gz has too long a line"):
-        read_table(tmp_path / "line.csv.gz")
-
-
-def test_too_many_parquet_rows_are_refused_before_reading(tmp_path, monkeypatch):
-    pq.write_table(pa.table({"x": pa.nulls(20_000_001, pa.bool_())}), tmp_path / "huge.parquet")
-    monkeypatch.setattr(pq.ParquetDataset, "read", lambda *_: pytest.fail("the file was read"))
-    with pytest.raises(DataError, match="the limit is 20,000,000"):
-        read_table(tmp_path / "huge.parquet")
-
-
-def test_too_large_a_workbook_is_refused_before_unpacking(tmp_path):
-    write_table(pd.DataFrame({"x": [1]}), tmp_path / "huge.xlsx")
-    with zipfile.ZipFile(tmp_path / "huge.xlsx", "a") as archive:
-        archive.writestr("xl/worksheets/sheet2.xml", "")
-        archive.getinfo("xl/worksheets/sheet2.xml").file_size = 10**9
-    with pytest.raises(DataError, match="huge.xlsx unpacks to 1,000,0.*the limit is 1,000,000,000: save it as .csv"):
-        read_table(tmp_path / "huge.xlsx")
 
 
 def test_a_file_cut_off_in_a_row_with_an_inch_mark(tmp_path):

@@ -13,22 +13,19 @@ from typer import Argument, Option
 
 from .common import Overwrite, check_output, many
 
-# %% ../../nbs/cli/serving.ipynb #a0114730
+# %% ../../nbs/cli/serving.ipynb #b9a29105
 _PolicyFile = Annotated[Path, Argument(metavar="POLICY", help="A file that `rlf train` wrote.")]
 
 
 def _observations(table: Any, layout: Any) -> Any:
-    from rlf_nb.data.cells import parse_flags, parse_numbers, parse_text
-    from rlf_nb.data.errors import spelling
 
-    def read(name: str, words: bool) -> Any:
-        text = parse_text(table, name)
-        is_flag = {"true", "false"} & (found := set(map(spelling, set(text)))) and found <= {"true", "false", ""}
-        return text if words else parse_flags(table, name) * 1.0 if is_flag else parse_numbers(table, name)
+    from rlf_nb.data.cells import find_column
+    from rlf_nb.data.columns import read_values
 
     by_position = not layout.parts[0].path and table.shape[1] == len(layout.names)
+    names = table.columns if by_position else [find_column(table, name) for name in layout.names]
     worded = [bool(part.labels) for part in layout.parts for _ in range(part.width)]
-    return layout.from_readable(list(map(read, table.columns if by_position else layout.names, worded)))
+    return layout.from_readable([read_values(table, name, words) for name, words in zip(names, worded, strict=True)])
 
 # %% ../../nbs/cli/serving.ipynb #7aa26591
 def act(

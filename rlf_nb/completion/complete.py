@@ -71,18 +71,20 @@ class _Intervals(NamedTuple):
         least = self.thin.of_line(rows, columns) if self.thin else 0
         return lower, upper, self.confidence(np.maximum((upper - lower) / 2, least))
 
-# %% ../../nbs/completion/complete.ipynb #02856cfc
+# %% ../../nbs/completion/complete.ipynb #478bcf8c
 @dataclass(frozen=True, eq=False, repr=False)
 class Completion:
     """A completed matrix, as `complete` returns it.
 
-    `estimate`, `lower`, `upper`, `confidence` and `counts` are shaped like the matrix, and are DataFrames if it had
-    labels. They are computed on first use, so for a very large matrix ask `predict` about the entries that you need.
-    `rank`, `noise` and `coverage` describe the fit, and `model` holds its factors.
+    Attributes:
+        estimate, lower, upper, confidence, counts: Shaped like the matrix, and DataFrames if it had labels. They are
+            computed on first use, so for a very large matrix ask `predict` about the entries that you need.
+        rank, noise, coverage: What describes the fit; `model` holds its factors.
 
-    >>> fit = rlf.complete(table)
-    >>> trusted = fit.estimate.where(fit.confidence > 0.5)
-    >>> estimate, lower, upper, confidence = fit.predict("compound 7", ["ABL1", "EGFR"])
+    Example:
+        >>> fit = rlf.complete(table)
+        >>> trusted = fit.estimate.where(fit.confidence > 0.5)
+        >>> estimate, lower, upper, confidence = fit.predict("compound 7", ["ABL1", "EGFR"])
     """
 
     entries: Entries

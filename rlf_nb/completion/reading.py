@@ -21,7 +21,7 @@ from ..data import cells
 from ..data.errors import DataError, listing, spelling, warn
 from ..data.headers import UNNAMED, counts_up
 from ..data.summaries import is_summary_word, summarises, warn_of_kept
-from ..data.tables import read_table, warn_of_unused
+from ..data.tables import read_table
 
 # %% ../../nbs/completion/reading.ipynb #600dece1
 class Observations(NamedTuple):
@@ -175,7 +175,7 @@ def _trimmed(table: pd.DataFrame, skip: Sequence[str] = (), rows: str | None = N
     spare = len(others) > 1 and first != rows and _is_index(table, first) and (rows or _is_text(table, others[0]))
     return table[others] if spare else table
 
-# %% ../../nbs/completion/reading.ipynb #6f9ca140
+# %% ../../nbs/completion/reading.ipynb #6dd1613e
 def read_matrix(
     path: str | os.PathLike[str],
     *,
@@ -197,7 +197,6 @@ def read_matrix(
         raise DataError("a long table needs all of `rows`, `columns` and `values` (--rows, --columns, --values)")
     if roles and not row_names:
         raise DataError("`row_names=False` (--no-row-names) contradicts `rows` (--rows): leave one out")
-    warn_of_unused(path, sheet=reading.get("sheet"))  # an encoding may be meant for the tables of features
     table = _trimmed(read_table(path, [*roles, *skip], **reading), skip, rows)
     undecided = not roles and row_names and table.shape[1] == 3
     if undecided and [_is_text(table, name, missing) for name in table.columns] == [True, True, False]:

@@ -20,7 +20,7 @@ from .layout import SUPPORTED, Layout, whole_if_possible
 from .precision import may_need_float64
 from .roles import Roles
 
-# %% ../../nbs/data/columns.ipynb #7af424bb
+# %% ../../nbs/data/columns.ipynb #bfd5de6b
 _SAMPLE = 2000
 
 
@@ -33,8 +33,8 @@ def _vectors(table: pd.DataFrame, name: str) -> np.ndarray | None:
     if not printed and not isinstance(first, list | tuple | np.ndarray | Mapping):
         return None
     filled = ~blank_rows(table, [name])
+    cells = table[name].to_numpy(object)[filled]
     try:
-        cells = table[name].to_numpy(object)[filled]
         rows = [np.asarray(cell.strip("[]").replace(",", " ").split() if printed else cell, float) for cell in cells]
     except (TypeError, ValueError) as error:
         raise DataError(f"column {name!r} holds objects; supported are {SUPPORTED}, in a column each") from error

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['MAX_LINE', 'Plan', 'check_cells', 'read_delimited']
 
-# %% ../../nbs/data/delimited.ipynb #b10e2e87
+# %% ../../nbs/data/delimited.ipynb #90cd6472
 import csv
 import gzip
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -23,8 +23,9 @@ from .cells import FORMULA, SPACE, TEXT, usual_mark
 from .checks import MAX_NUMBERS, MAX_ROWS
 from .errors import DataError
 from .headers import HEAD, filled, find_header, header_names
+from .layout import whole_if_possible
 
-# %% ../../nbs/data/delimited.ipynb #fffb6d3d
+# %% ../../nbs/data/delimited.ipynb #b5c05c0a
 MAX_LINE = 4_000_000  # bytes
 
 
@@ -33,7 +34,7 @@ def _open(path: Path, mode: str, **options: Any) -> Any:
 
 
 def _check_line(path: Path, line: str | bytes) -> None:
-    if len(line) >= MAX_LINE:
+    if len(line) > MAX_LINE:
         raise DataError(f"{path} has too long a line; the limit is {MAX_LINE:,} bytes")
 
 
@@ -41,7 +42,7 @@ def _sniff(path: Path, encoding: str, expected: Collection[str]) -> tuple[str, l
     """The delimiter, the first rows, and the header's position among them."""
     head: list[str] = []
     with _open(path, "rt", encoding=encoding, newline="") as stream:
-        while len(head) < HEAD and sum(map(len, head)) < MAX_LINE and (line := stream.readline(MAX_LINE)):
+        while len(head) < HEAD and sum(map(len, head)) < MAX_LINE and (line := stream.readline(MAX_LINE + 1)):
             _check_line(path, line)
             head.append(line)
     if not re.search(r'[^\s;,|"]', "".join(head)):
@@ -56,7 +57,7 @@ def _sniff(path: Path, encoding: str, expected: Collection[str]) -> tuple[str, l
     best = max(headers, key=lambda delimiter: (headers[delimiter].hits, headers[delimiter].fit))
     return best, samples[best], headers[best].position
 
-# %% ../../nbs/data/delimited.ipynb #dc36a405
+# %% ../../nbs/data/delimited.ipynb #be8c3089
 def check_cells(path: Path, rows: int, cells: int) -> None:
     """Refuse a table that is larger than the package supports."""
     for count, limit, unit in ((rows, MAX_ROWS, "rows"), (cells, MAX_NUMBERS, "cells")):
@@ -64,7 +65,7 @@ def check_cells(path: Path, rows: int, cells: int) -> None:
             raise DataError(f"{path} has {count:,} {unit} or more, and the limit is {limit:,}: use a part of it")
 
 
-def _survey(path: Path, header: int, width: int) -> tuple[int, bytes]:
+def _count_lines(path: Path, header: int, width: int) -> tuple[int, bytes]:
     """The number of lines below the header, and what follows the last line break."""
     rows = -header - 1
     tail = b""
@@ -73,12 +74,12 @@ def _survey(path: Path, header: int, width: int) -> tuple[int, bytes]:
             end = b"\n" if b"\n" in block else b"\r"
             rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(end)))
             check_cells(path, rows, rows * width)
+            _check_line(path, tail + block.partition(end)[0])
             tail = block.rpartition(end)[2] if end in block else tail + block
-            _check_line(path, tail)
     return max(rows, 0), tail.rpartition(b"\r")[2]
 
-# %% ../../nbs/data/delimited.ipynb #8a9643d4
-Plan = Callable[[list[str], int], Collection[str]]
+# %% ../../nbs/data/delimited.ipynb #81072f42
+Plan = Callable[[Mapping[str, int], int], Collection[str]]
 _MISSING = ["", "NA", "NaN", "nan"]
 # Before 3.1, pandas loses the last digits of a number unless it is asked not to.
 _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
@@ -99,14 +100,13 @@ def _read_csv(path: Path, encoding: str, **options: Any) -> pd.DataFrame:
                 raise DataError(f"{path}, line {int(row[1]) + 1}: {problem}") from error
             raise DataError(f"{path} has a line with more cells than its header ({str(error).strip()})") from error
 
-# %% ../../nbs/data/delimited.ipynb #e2b0d670
+# %% ../../nbs/data/delimited.ipynb #8f1026c8
 def _split(path: Path, width: int, numeric: set[int], **dialect: Any) -> pd.DataFrame:
     """A row for each record. The `numeric` columns are numbers if they can be, and the others text."""
     table = _read_csv(
         path,
         names=range(width),
         dtype={i: TEXT for i in range(width) if i not in numeric},
-        dtype_backend="numpy_nullable",  # a blank row must not turn integers into floats
         na_values=dict.fromkeys(numeric, _MISSING),
         keep_default_na=False,
         skipinitialspace=True,
@@ -127,13 +127,7 @@ def _trimmed(cells: pd.Series) -> pd.Series:
     cells = cells.fillna("").str.strip(SPACE)
     return cells.str.replace(f"^'({FORMULA})", r"\1", regex=True) if cells.str.startswith("'").any() else cells
 
-
-def _unmasked(cells: pd.Series) -> Any:
-    if cells.dtype == TEXT:
-        return cells.array
-    return cells.to_numpy(np.float64, na_value=np.nan) if cells.hasnans else cells.to_numpy()
-
-# %% ../../nbs/data/delimited.ipynb #21c662c9
+# %% ../../nbs/data/delimited.ipynb #5e1c1a25
 def _check_widths(path: Path, used: pd.DataFrame, width: int, last: list[str], head: list[list[str]]) -> None:
     """Refuse a row with more cells than the header, or an unfinished last row that alone has fewer."""
     too_long = used.iloc[:, width:].any(axis=1)
@@ -154,23 +148,25 @@ def _last_row(tail: bytes, table: pd.DataFrame, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter))
 
 
-def _looks_plain(head: list[list[str]], column: int) -> bool:
-    cells = (cell for row in head for cell in row[column : column + 1])
-    return all(cell in _MISSING or re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)? *", cell) for cell in cells)
+def _columns_like(pattern: str, head: list[list[str]], columns: Collection[int]) -> set[int]:
+    """Those of the columns whose first cells are all missing or spelt like this."""
+    fits = re.compile("|".join([pattern, *_MISSING])).fullmatch
+    return {i for i in columns if all(fits(row[i]) for row in head if i < len(row))}
 
-# %% ../../nbs/data/delimited.ipynb #dd965b7a
+# %% ../../nbs/data/delimited.ipynb #6f0f9be3
 def read_delimited(
-    path: Path, expected: Collection[str], encoding: str, decimal: str | None = None, plan: Plan | None = None
+    path: Path, expected: Collection[str], encoding: str, decimal: str | None, plan: Plan
 ) -> pd.DataFrame:
     """The cells below a text file's header, indexed by line."""
     delimiter, head, header = _sniff(path, encoding, expected)
     names = header_names(head[header] if head else [])
-    rows, tail = _survey(path, header, len(names))
+    rows, tail = _count_lines(path, header, len(names))
     body = head[header + 1 :]
     usual = usual_mark(list(chain(*body)), default="" if delimiter == ";" else ".")
     mark = decimal or usual
-    planned = set(plan(names, rows) if plan else ())
-    numeric = {i for i, name in enumerate(names) if name in planned and mark in (".", ",") and _looks_plain(body, i)}
+    plain = _columns_like(r"[-+]?[\d.,]+([eE][-+]?\d+)? *", body, range(len(names)))
+    planned = set(plan({name: int(i in plain) for i, name in enumerate(names)}, rows))
+    numeric = {i for i in plain if names[i] in planned and mark in (".", ",")}
     dialect = {"sep": delimiter, "decimal": mark if numeric else ".", "skiprows": header + 1, "encoding": encoding}
     table = _split(path, max(map(len, head[header:])) + 1, numeric, **dialect)
     table.index = pd.RangeIndex(header + 2, header + 2 + len(table), name="line")
@@ -178,10 +174,11 @@ def read_delimited(
         {i: cells != "" if cells.dtype == TEXT else cells.notna() for i, cells in table.items()}, dtype=bool
     )
     _check_widths(path, used, len(names), _last_row(tail, table, delimiter), body)
-    kept = used.any(axis=1)
-    rows_kept = slice(None) if kept.all() else kept.to_numpy()
-    columns = {i: _unmasked(table.pop(i).iloc[rows_kept]) for i in range(len(names))}
-    table = pd.DataFrame(columns, table.index[rows_kept], copy=False)
+    table = table.drop(columns=table.columns[len(names) :])
+    if not (kept := used.any(axis=1)).all():
+        table = table[kept].copy()
+        for i in _columns_like(r"[-+]?\d+ *", body, table.select_dtypes(float).columns):  # floats for the blanks' sake
+            table[i] = whole_if_possible(table[i].to_numpy())
     table.columns = pd.Index(names)
     table.attrs["usual_mark"] = usual
     return table

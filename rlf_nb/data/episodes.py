@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Log', 'take_rows', 'split_rows', 'assemble']
 
-# %% ../../nbs/data/episodes.ipynb #5ff5f85b
+# %% ../../nbs/data/episodes.ipynb #c081cc52
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float, Int64
 
-from .breaks import find_gaps, find_resets, unwrapped
-from .checks import BLOCK, check_length
-from .clocks import Clock, Roughness, check_agreement, order_rows
+from .breaks import find_gaps, find_resets, tick_length, unwrapped
+from .checks import check_length
+from .clocks import CERTAIN, LIKELY, Clock, Roughness, arrow_of_time, check_agreement, order_rows
 from .errors import DataError, listing, warn
-from .layout import Layout
+from .layout import BLOCK, Layout
 from .precision import sample_rows, with_precision
 from .record import overridden
 from .roles import FLAGS, Options
@@ -57,8 +57,8 @@ def take_rows(fields: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
         for name, part in fields.items()
     }
 
-# %% ../../nbs/data/episodes.ipynb #a28d781a
-def _above(flags: np.ndarray) -> np.ndarray:
+# %% ../../nbs/data/episodes.ipynb #11781033
+def _of_next_row(flags: np.ndarray) -> np.ndarray:
     """For each row, the flag of the row below it."""
     return np.r_[flags[1:], False]
 
@@ -127,7 +127,7 @@ def _time_limits(
         warn(f"{name!r} is read as a time limit in {found.sum():,} episodes. If it is not, pass terminated={name!r}")
     return found
 
-# %% ../../nbs/data/episodes.ipynb #46b73c53
+# %% ../../nbs/data/episodes.ipynb #b7a0bef0
 def _in_order(log: Log) -> tuple[Log, Clock | None]:
     """The log by episode and time, and the clock that decided."""
     episode = log.fields.get("episode")
@@ -137,9 +137,9 @@ def _in_order(log: Log) -> tuple[Log, Clock | None]:
     if len(rows) == len(log) and (np.diff(rows) > 0).all():
         return log, leader
     turned = (np.diff(rows) < 0) & (True if episode is None else np.diff(episode[rows]) == 0)
-    if turned.any() and leader and leader.tolerance < np.inf and _counts_down(log, rows, leader):
+    if turned.any() and leader and leader.tolerance < CERTAIN and _counts_down(log, rows, leader):
         return _in_order(replace(log, clocks=[clock for clock in log.clocks if clock is not leader]))
-    if turned.any() and not (leader and leader.is_step and leader.tolerance == np.inf):
+    if turned.any() and not (leader and leader.is_step and leader.tolerance == CERTAIN):
         names = listing([clock.name for clock in ([leader] if leader else log.clocks)])
         warn(f"the rows were put in order of {names}. To keep them as they stand, pass step=[]")
     ordered = log.take(rows)
@@ -173,15 +173,15 @@ def _without_repeats(log: Log, order: np.ndarray, tied: np.ndarray, leader: Cloc
         )
     return order
 
-# %% ../../nbs/data/episodes.ipynb #01f08bd8
+# %% ../../nbs/data/episodes.ipynb #c018b108
 def _marks(log: Log, leader: Clock | None) -> np.ndarray | None:
     """The ends that the log marks apart from its terminated and truncated flags, if it has a way to."""
     marks = [log.fields["ends"]] if "ends" in log.fields else []
     if "starts" in log.fields:
-        marks.append(_above(log.fields["starts"]))
+        marks.append(_of_next_row(log.fields["starts"]))
     if "episode" in log.fields:
         marks.append(np.r_[np.diff(log.fields["episode"]) != 0, False])
-    elif leader and leader.tolerance > 1:
+    elif leader and leader.tolerance >= LIKELY:
         strides = np.diff(leader.values, append=np.inf)
         restarts = strides <= 0 if leader.is_step else strides < 0
         alike = restarts.any() and (leader.values[1:][restarts[:-1]] == leader.values[0]).all() and strides.all()
@@ -189,33 +189,71 @@ def _marks(log: Log, leader: Clock | None) -> np.ndarray | None:
             marks.append(restarts)
     return np.any(marks, axis=0) if marks else None
 
-# %% ../../nbs/data/episodes.ipynb #9f1fce31
+# %% ../../nbs/data/episodes.ipynb #d320382c
+_IF_BACKWARDS = "If the rows are newest first, reverse them or name their `step`"
+
+
+def _flags_lead(log: Log, marks: np.ndarray) -> bool:
+    """Whether every flag is on the first row of an episode."""
+    flags = np.logical_or(*_read_flags(log))
+    first = np.r_[True, marks[:-1]] & ~marks & ~_of_next_row(log.flag("final"))
+    return flags.sum() > 2 and first[flags].all()
+
+
+def _sign_of_reversal(log: Log, marks: np.ndarray | None, flags: np.ndarray) -> str:
+    changes, lengths = np.diff(log.fields.get("episode", [])), np.diff(np.flatnonzero(flags))
+    if marks is not None and _flags_lead(log, marks):
+        return "every flag is on the first row of an episode"
+    if marks is None and flags[0] and not flags[-1] and len(lengths) > 1 and lengths.min() >= 5:
+        return "the first row ends an episode, and the last does not"
+    if (
+        5 <= (changes < 0).sum() < len(changes)
+        and (changes <= 0).all()
+        and not any(log.flag(role).any() for role in FLAGS)
+    ):
+        return "the episodes count down, and no clock orders their rows"
+    return ""
+
+
+def _oldest_first(log: Log) -> Log:
+    """A log that has no clock, turned round if it runs backwards."""
+    marks, flags = _marks(log, None), np.logical_or(*_read_flags(log))
+    edges = np.r_[True, flags[1:-1], True] | (False if marks is None else marks)
+    arrow = arrow_of_time(log.fields["observations"], log.fields["actions"], ~(edges | np.roll(edges, 1)))
+    sign = _sign_of_reversal(log, marks, flags)
+    if sign and arrow == 0:
+        raise DataError(f"{sign}. {_IF_BACKWARDS}; if not, pass step=[]")
+    if sign and arrow < 0:
+        warn(f"the rows are read from last to first: {sign}. To keep them as they stand, pass step=[]")
+        return log.take(np.arange(len(log))[::-1])
+    if arrow < 0:
+        warn(
+            f"each action goes with the change before it, not the one after. {_IF_BACKWARDS}; if actions are logged "
+            "a row late, shift them; if they follow a trend, pass step=[]"
+        )
+    return log
+
+# %% ../../nbs/data/episodes.ipynb #b74bc9b3
 def _endings(log: Log, marks: np.ndarray | None, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The terminated steps, and each episode's last row."""
     terminated, truncated = _read_flags(log)
     final = log.flag("final")
     if marks is not None:
-        first = np.r_[True, marks[:-1]] & ~marks & ~_above(final)
-        if terminated.sum() > 2 and first[terminated].all():
-            raise DataError(
-                "every terminal flag is on the first row of an episode. If the rows are newest first, reverse them or "
-                "name their `step`; if the flag is logged a row late, shift it"
-            )
-        terminated = terminated & (marks | ~_above(terminated))
+        terminated = terminated & (marks | ~_of_next_row(terminated))
         truncated = truncated | marks
     ends = terminated | truncated
     if limit:
         ends |= number_steps(_number_runs(ends | final)) % limit == limit - 1
-    before = _above(final) & ~final & (True if marks is None else ~marks)
+    before = _of_next_row(final) & ~final & (True if marks is None else ~marks)
     ends = (ends & ~before) | np.r_[False, (ends & before)[:-1]]
     if (misplaced := (final & ~ends)[:-1]).any():
         raise DataError(
             f"{log.place(misplaced.argmax())}, column {log.names['actions']!r}: an empty cell is where an action is "
             "needed: only an episode's last row may lack one"
         )
-    return (terminated | (before & _above(terminated))) & ~final, ends
+    return (terminated | (before & _of_next_row(terminated))) & ~final, ends
 
-# %% ../../nbs/data/episodes.ipynb #239efc74
+# %% ../../nbs/data/episodes.ipynb #727bd54d
 def _gaps(log: Log, leader: Clock | None, ends: np.ndarray) -> tuple[np.ndarray, bool]:
     """The rows after which steps are missing, and whether the leading clock is regular."""
     rows, group = np.arange(len(log)), _number_runs(ends)
@@ -229,15 +267,47 @@ def _gaps(log: Log, leader: Clock | None, ends: np.ndarray) -> tuple[np.ndarray,
         strides = running.strides(rows, group)
         fine = (strides == 0).sum() <= (strides > 0).sum() / 10
         found, even = find_gaps(running, group)
-        if clock is leader and (fine or clock.tolerance > 1):
-            gaps |= found | np.r_[(strides < 0) & (clock.tolerance > 1), False]
+        if clock is leader and (fine or clock.tolerance >= LIKELY):
+            gaps |= found | np.r_[(strides < 0) & (clock.tolerance >= LIKELY), False]
             regular = even and fine and forwards
+            if not even and tick_length(strides) > 0:
+                warn(
+                    f"{clock.name!r} skips more days than it has, which is read as irregular visits. If steps are "
+                    "missing instead, number the days in a column called `step`"
+                )
         elif fine and found.any() and not (strides < 0).any():
             ratios = roughness.ratios(rows, found[:-1], rows, ~(found | ends)[:-1])
             gaps |= found & (ratios.max(initial=0) > 2)
     return gaps, regular
 
-# %% ../../nbs/data/episodes.ipynb #5a5f7bc1
+# %% ../../nbs/data/episodes.ipynb #54ce3293
+def _resets(log: Log, breaks: np.ndarray, wanted: bool | None) -> np.ndarray:
+    """The rows, other than those at `breaks`, after which the observations start afresh."""
+    numeric = np.array(log.layout.categories) == 0
+    pairs = np.r_[~breaks[:-1], False] & (wanted is None or wanted)
+    resets = find_resets(log.fields["observations"], log.fields["actions"], pairs, numeric)
+    if len(resets) and numeric.sum() == 1 and not wanted:
+        warn(
+            f"{log.layout.names[numeric.argmax()]!r} jumps {len(resets):,} times, first after {log.place(resets[0])}. "
+            "If these are resets that nothing marks, pass resets=True to cut them; if they are real, resets=False"
+        )
+        return np.zeros_like(breaks)
+    if len(resets):
+        warn(f"cut {len(resets):,} pairs at resets that nothing marks. If such jumps are real, pass resets=False")
+    return np.isin(np.arange(len(log)), resets)
+
+# %% ../../nbs/data/episodes.ipynb #4ccfb18a
+def _check_counted(log: Log, ends: np.ndarray, gaps: np.ndarray) -> None:
+    """Refuse an `episode_length` that was counted out over a gap, since every later end would be misplaced."""
+    counted = ends & ~np.logical_or(*_read_flags(log)) & ~log.flag("final")
+    episode = _number_runs(ends)
+    if (unsure := gaps & np.isin(episode, episode[:-1][counted[:-1]])).any():
+        raise DataError(
+            f"steps are missing after {log.place(unsure.argmax())}, so `episode_length` cannot tell where episodes "
+            "end: number them in a column called `episode`, or leave `episode_length` out if the log is one long run"
+        )
+
+
 def _check_marked(log: Log, regular: bool) -> None:
     """Refuse a log in which no episode ends, unless its flags or its clock suggest one long run."""
     remedy = "say which column is the `episode`, name the flags, or give `episode_length`"
@@ -249,23 +319,30 @@ def _check_marked(log: Log, regular: bool) -> None:
         )
     warn(f"no episode ends, so all {len(log):,} steps are read as one. If that is wrong, {remedy}")
 
-# %% ../../nbs/data/episodes.ipynb #e83097ae
-def _link_steps(log: Log, limit: int | None, cut_resets: bool) -> tuple[dict[str, Any], Layout]:
+# %% ../../nbs/data/episodes.ipynb #046c400d
+def _link_steps(log: Log, options: Options) -> tuple[dict[str, Any], Layout]:
     """The fields of transitions, each taking its next observation from the row below."""
+    limit = options.get("episode_length")
     log, leader = _in_order(log)
-    marks, final = _marks(log, leader), log.flag("final")
+    has_clock = leader or "step" in options or any(clock.cyclic for clock in log.clocks)
+    if not has_clock and len(log) > 2 and not log.flag("final").any():
+        log = _oldest_first(log)
+    final = log.flag("final")
+    marks = _marks(log, leader)
+    if marks is not None and _flags_lead(log, marks):
+        raise DataError(
+            f"every flag is on the first row of an episode. {_IF_BACKWARDS}; if flags are a row late, shift them"
+        )
     terminated, ends = _endings(log, marks, limit)
     if len(log) > 1 and ends[:-1].all() and not final.any():
         return _one_step(log)
     gaps, regular = _gaps(log, leader, ends)
-    has_next = np.r_[~(ends | gaps)[:-1], False]
-    numeric = np.array(log.layout.categories) == 0
-    resets = find_resets(log.fields["observations"], log.fields["actions"], has_next & cut_resets, numeric)
-    if len(resets):
-        warn(f"cut {len(resets):,} pairs at resets that nothing marks. If such jumps are real, pass resets=False")
-        ends[resets], has_next[resets] = True, False
-    elif marks is None and not limit and not ends.any():
+    if limit and marks is None:
+        _check_counted(log, ends, gaps)
+    ends |= _resets(log, ends | gaps, options.get("resets"))
+    if marks is None and not limit and not ends.any():
         _check_marked(log, regular)
+    has_next = np.r_[~(ends | gaps)[:-1], False]
     timed_out = _time_limits(log, terminated, _number_runs(ends), leader, limit)
     keep = (has_next | terminated) & ~final
     if not keep.any():
@@ -274,7 +351,7 @@ def _link_steps(log: Log, limit: int | None, cut_resets: bool) -> tuple[dict[str
     fields = _without_flags(log)
     fields.setdefault("episode", _number_runs(ends))
     fields.setdefault("step", number_steps(fields["episode"]))
-    cut = _above(~keep & (ends | gaps)) & has_next  # an episode whose last row goes now ends one row earlier
+    cut = _of_next_row(~keep & (ends | gaps)) & has_next  # an episode whose last row goes now ends one row earlier
     fields |= {"terminated": terminated & ~timed_out, "truncated": cut | timed_out, "has_next": has_next}
     return _paired(log, fields, np.flatnonzero(keep))
 
@@ -301,7 +378,7 @@ def _one_step(log: Log) -> tuple[dict[str, Any], Layout]:
     fields["observations"] = fields["next_observations"] = fields["observations"].astype(layout.dtype, copy=False)
     return fields | {"terminated": np.ones(len(log), bool), "has_next": np.zeros(len(log), bool)}, layout
 
-# %% ../../nbs/data/episodes.ipynb #16e8bb21
+# %% ../../nbs/data/episodes.ipynb #452185b1
 def _stated_endings(log: Log, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
     terminated, truncated = _read_flags(log)
     ends = log.flag("ends")
@@ -309,13 +386,13 @@ def _stated_endings(log: Log, limit: int | None) -> tuple[np.ndarray, np.ndarray
         terminated = terminated & ends
     truncated = truncated | ends
     if "starts" in log.fields and not log.fields.keys() & {"episode", "step"}:  # which would say it in any order
-        truncated |= _above(log.fields["starts"])
+        truncated |= _of_next_row(log.fields["starts"])
     if limit:
         truncated |= number_steps(_number_runs(terminated | truncated)) % limit == limit - 1
     return terminated.copy(), truncated
 
-# %% ../../nbs/data/episodes.ipynb #11e74bfe
-def _outline(log: Log, ends: np.ndarray) -> tuple[np.ndarray, Log, Clock | None, np.ndarray]:
+# %% ../../nbs/data/episodes.ipynb #620b3bb9
+def _flags_in_order(log: Log, ends: np.ndarray) -> tuple[np.ndarray, Log, Clock | None, np.ndarray]:
     """The order of the rows, the flags and the leading clock in that order, and each episode's last row in it."""
     clocks = [clock for clock in log.clocks if not np.isnan(clock.values).any()]
     if "episode" in log.fields:
@@ -333,8 +410,8 @@ def _outline(log: Log, ends: np.ndarray) -> tuple[np.ndarray, Log, Clock | None,
     outline = replace(log, fields=flags, clocks=[leader] if leader else []).take(order)
     return order, outline, leader and outline.clocks[0], last
 
-# %% ../../nbs/data/episodes.ipynb #c6f6436e
-def _reaching(log: Log, order: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+# %% ../../nbs/data/episodes.ipynb #9067d397
+def _pairs_across(log: Log, order: np.ndarray, breaks: np.ndarray) -> np.ndarray:
     """The places in `order` where a next observation is the one beyond a break."""
     places = np.flatnonzero(breaks[:-1])
     after, beyond = log.fields["next_observations"][order[places]], log.fields["observations"][order[places + 1]]
@@ -349,19 +426,19 @@ def _logged_successors(
     logged[order[last]] = ~np.isnan(log.fields["next_observations"][order[last]]).all(axis=1)
     rough_gaps = 2 + 12 / max(gaps.sum(), 1) if "next_observations" in log.names else 0  # if not, we paired them
     for breaks, fewest, rougher in ((last & ~terminated[order], 3, 10), (gaps, 1, rough_gaps)):
-        copied = _reaching(log, order, breaks)
+        copied = _pairs_across(log, order, breaks)
         if len(copied) >= max(fewest, 0.9 * breaks[:-1].sum()) and not last.all():
             jumps = Roughness(log.fields["observations"], log.clocks).ratios(order, breaks[:-1], order, ~(last | gaps))
             logged[order[copied]] &= jumps.max(initial=0) < rougher
     return logged
 
-# %% ../../nbs/data/episodes.ipynb #bb608351
+# %% ../../nbs/data/episodes.ipynb #f8c863d7
 def _keep_pairs(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
     """The fields of transitions from rows that hold their own next observations."""
     fields = _without_flags(log)
     before, after = fields["observations"], fields["next_observations"]
     terminated, truncated = _stated_endings(log, limit)
-    order, outline, leader, last = _outline(log, terminated | truncated)
+    order, outline, leader, last = _flags_in_order(log, terminated | truncated)
     backwards = "episode" not in fields and order[0] > 0
     if backwards:
         chained = np.r_[same_rows(after[:0:-1], before[-2::-1]), False]
@@ -372,14 +449,14 @@ def _keep_pairs(log: Log, limit: int | None) -> tuple[dict[str, Any], Layout]:
         fields["episode"] = _number_runs(terminated | truncated)
     ends = last | (terminated | truncated)[order]
     gaps = find_gaps(leader, _number_runs(last))[0] if leader else np.zeros_like(last)
-    truncated[order[_reaching(log, order, gaps)]] = True  # even by chance, they must not pass for consecutive steps
+    truncated[order[_pairs_across(log, order, gaps)]] = True  # even by chance, they must not pass for consecutive steps
     timed_out = order[_time_limits(outline, terminated[order], _number_runs(last), leader, limit)]
     keep = terminated | ("has_next" in fields)
     terminated[timed_out], truncated[timed_out] = False, True
     if "has_next" not in fields:
         fields["has_next"] = _logged_successors(log, order, ends, gaps, terminated)
         keep |= fields["has_next"]
-        truncated[order[_above(~keep[order]) & ~last]] = True
+        truncated[order[_of_next_row(~keep[order]) & ~last]] = True
     _warn_of_dropped(log, ~keep)
     fields |= {"terminated": terminated, "truncated": truncated}
     return fields if keep.all() else take_rows(fields, np.flatnonzero(keep)), with_precision(log.layout, before, after)
@@ -391,7 +468,7 @@ def _refuse_empty_columns(log: Log, role: str) -> None:
         if np.isnan(rows[:, column]).all():
             raise DataError(f"{log.layout.names[column]!r} is empty in every row: leave it out of `{role}`")
 
-# %% ../../nbs/data/episodes.ipynb #919080a2
+# %% ../../nbs/data/episodes.ipynb #80ff4f0e
 def assemble(log: Log, options: Options, **declared: Any) -> Transitions:
     """A log's transitions, given the caller's options and the arguments of `Transitions` that the source `declared`."""
     episode_length = options.get("episode_length")
@@ -409,5 +486,5 @@ def assemble(log: Log, options: Options, **declared: Any) -> Transitions:
     elif episode_length == 1 or all_done:
         fields, layout = _one_step(log)
     else:
-        fields, layout = _link_steps(log, episode_length, bool(options.get("resets", True)))
+        fields, layout = _link_steps(log, options)
     return Transitions(layout=layout, **fields, **overridden(declared, options))

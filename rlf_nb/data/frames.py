@@ -5,11 +5,9 @@
 # %% auto #0
 __all__ = ['read_frame']
 
-# %% ../../nbs/data/frames.ipynb #995ad143
-import math
+# %% ../../nbs/data/frames.ipynb #8a157e64
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +18,7 @@ import pandas as pd
 
 from .cells import parse_flags, parse_numbers, parse_text, read_numbers, refuse_cells
 from .checks import check_size
-from .clocks import Clock, tolerance
+from .clocks import CERTAIN, LIKELY, Clock, tolerance
 from .columns import blank_rows, read_action_columns, read_ids, read_observations, read_values
 from .dates import COMPACT_DATE, DURATION, MONTH, TIME_OF_DAY, holds_dates, read_dates
 from .episodes import Log, assemble
@@ -41,35 +39,35 @@ from rlf_nb.data.roles import (
     refuse_options,
 )
 from .saved_tables import read_saved_table, table_record
-from .tables import as_table, read_table, warn_of_unused
+from .tables import as_table, read_table
 from .transitions import Transitions
 
-# %% ../../nbs/data/frames.ipynb #27d7bd88
-def _episode_codes(values: np.ndarray, name: str) -> np.ndarray:
+# %% ../../nbs/data/frames.ipynb #79fc0820
+def _name_codes(values: np.ndarray, column: str) -> np.ndarray:
     """Numbers for one column's names. Letter case counts, because generated ids often differ in nothing else."""
-    codes, distinct = pd.factorize(values)
     if values.dtype != object:
-        return codes
-    merged, names = pd.factorize(np.array([appearance(value) for value in distinct], object))
+        return pd.factorize(values)[0]
+    codes, names = pd.factorize(np.array([appearance(value) for value in values], object))
     alike = pd.Series([text.casefold().rstrip(".,;") for text in names])
     if (twins := alike.duplicated()).any():
         found = listing(names[alike == alike[twins].iloc[0]])
-        warn(f"column {name!r} has {found}, which count as separate episodes. If they are one, spell them alike")
-    return merged[codes]
+        warn(f"column {column!r} has {found}, which count as separate episodes. If they are one, spell them alike")
+    return codes
 
 
-def _read_episodes(table: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, bool]:
+def _read_episodes(table: pd.DataFrame, names: list[str]) -> tuple[np.ndarray, bool]:
     """Each row's episode, and whether those are the table's own numbers."""
+    groups = table.groupby(names, sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    firsts = table[names][~pd.Index(groups).duplicated()]
     for name in names:
-        refuse_cells(table, name, blank_rows(table, [name], names), "does not say which episode the row belongs to")
-    columns = [read_ids(table, name) for name in names]
-    numbers = whole_if_possible(read_numbers(table, names[0])[0])
-    if len(names) == 1 and numbers.dtype.kind == "i" and len(pd.unique(numbers)) == len(pd.unique(columns[0])):
-        return numbers, True
-    codes = [_episode_codes(values, name) for values, name in zip(columns, names, strict=True)]
-    return pd.MultiIndex.from_arrays(codes).factorize()[0] if len(names) > 1 else codes[0], False
+        refuse_cells(firsts, name, blank_rows(firsts, [name], names), "does not say which episode the row belongs to")
+    ids = [read_ids(firsts, name) for name in names]
+    numbers = whole_if_possible(read_numbers(firsts, names[0]).values)
+    if len(names) == 1 and numbers.dtype.kind == "i" and len(pd.unique(numbers)) == len(pd.unique(ids[0])):
+        return numbers[groups], True
+    return pd.MultiIndex.from_arrays(list(map(_name_codes, ids, names))).factorize()[0][groups], False
 
-# %% ../../nbs/data/frames.ipynb #33dd90a8
+# %% ../../nbs/data/frames.ipynb #5df6a5cf
 def _times_of_day(table: pd.DataFrame, name: str) -> np.ndarray:
     return read_dates(pd.DataFrame({name: "1970-01-01 " + parse_text(table, name)}), name)
 
@@ -81,16 +79,16 @@ def _read_clock(table: pd.DataFrame, name: str, is_step: bool) -> tuple[np.ndarr
         pauses = np.diff(np.unique(np.r_[seconds, seconds.min() + 86_400]))
         if not is_step or pauses.argmax() == len(pauses) - 1 > 0:  # then the log stops for the night
             return seconds, True
-    words = read_numbers(table.head(20), name)[1].mean() > 0.5
+    words = read_numbers(table.head(20), name).unread.mean() > 0.5
     if not (words or holds_dates(table[name]) or holds_dates(table[name], COMPACT_DATE)):
-        return parse_numbers(table, name) if is_step else read_numbers(table, name)[0], False
+        return parse_numbers(table, name) if is_step else read_numbers(table, name).values, False
     seconds = read_dates(table, name, trust_order=not is_step)
     hours = [other for other in table if tolerance(other, False) and holds_dates(table[other], TIME_OF_DAY)]
     if hours and not np.nan_to_num(seconds % 86_400).any():
         seconds = seconds + _times_of_day(table, hours[0])
     return seconds, True
 
-# %% ../../nbs/data/frames.ipynb #a861fd6d
+# %% ../../nbs/data/frames.ipynb #7293fa17
 def _read_clocks(table: pd.DataFrame, roles: Roles, options: Options, dates: Sequence[str]) -> tuple[list[Clock], bool]:
     """The step and the other candidates, and whether the step holds dates."""
     clocks, dated = [], False
@@ -99,12 +97,14 @@ def _read_clocks(table: pd.DataFrame, roles: Roles, options: Options, dates: Seq
         values, dated = _read_clock(table, name, is_step=True)
         refuse_cells(table, name, np.isnan(values), "is neither a number nor a date such as 2024-01-31 13:00")
         doubtful = "step" not in options and plain_name(name) in ("t", "steps")  # a temperature, or a pedometer
-        clocks.append(Clock(name, values, 2 if doubtful else math.inf, is_step=True))
+        clocks.append(Clock(name, values, LIKELY if doubtful else CERTAIN, is_step=True))
     for name in [] if "step" in options else roles["observations"] + roles.get("ids", []):
-        trust = tolerance(name, name in dates)
-        with suppress(*() if trust == math.inf and "next_observations" not in roles else (DataError,)):
-            if trust and name not in roles.get("step", ()):
-                clocks.append(Clock(name, _read_clock(table, name, is_step=False)[0], trust))
+        trust = 0 if name in roles.get("step", ()) else tolerance(name, name in dates)
+        try:
+            clocks += [Clock(name, _read_clock(table, name, is_step=False)[0], trust)] if trust else []
+        except DataError:  # a column that only may be a clock, or that no pair depends on, is passed over
+            if trust == CERTAIN and "next_observations" not in roles:
+                raise
     return _with_calendar([clock for clock in clocks if np.isfinite(clock.values).mean() > 0.5]), dated
 
 
@@ -117,7 +117,7 @@ def _with_calendar(clocks: list[Clock]) -> list[Clock]:
     calendar = pd.DataFrame({"day": 1} | {unit: clock.values for unit, clock in parts.items()})
     seconds = (pd.to_datetime(calendar, errors="coerce") - pd.Timestamp(0)).dt.total_seconds().to_numpy()
     others = [clock for clock in clocks if clock not in parts.values()]
-    return clocks if np.isnan(seconds).any() else [*others, Clock(", ".join(parts), seconds, tolerance("time"))]
+    return clocks if np.isnan(seconds).any() else [*others, Clock(", ".join(parts), seconds, LIKELY)]
 
 # %% ../../nbs/data/frames.ipynb #c67137dc
 def _follows(table: pd.DataFrame, later: str, earlier: str) -> bool:
@@ -182,20 +182,20 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     vectors = actions.shape[1:] != (() if len(roles["actions"]) == 1 else (len(roles["actions"]),))
     return log, None if vectors else roles["actions"]
 
-# %% ../../nbs/data/frames.ipynb #addd4bdd
-def _plan(options: Options, names: list[str], rows: int) -> list[str]:
+# %% ../../nbs/data/frames.ipynb #2bf5bfbd
+def _plan(options: Options, widths: Mapping[str, int], rows: int) -> list[str]:
     """The columns that may be read as numbers at once. In the others, 007 must not become 7."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            roles = column_roles([name for name in names if name != RECORD_KEY], options)
-        text = set(pick(options, "categorical", names))
+            roles = column_roles([name for name in widths if name != RECORD_KEY], options, follows=lambda *_: True)
+        text = set(pick(options, "categorical", widths))
     except DataError:  # which is raised again when the cells can be seen
         return []
-    check_size(rows, len(roles["observations"]), len(roles["actions"]))
+    check_size(rows, *(sum(widths[name] for name in roles[role]) for role in ("observations", "actions")))
     text.update(name for role in ("ids", "episode", "step") for name in roles.get(role, ()))
-    if RECORD_KEY in names or (text & set(roles["observations"]) and "next_observations" in roles):
+    if RECORD_KEY in widths or (text & set(roles["observations"]) and "next_observations" in roles):
         return []
-    return [name for name in names if name not in text]
+    return [name for name in widths if name not in text]
 
 
 def _read_table(source: pd.DataFrame | Path, options: Options) -> pd.DataFrame:
@@ -203,13 +203,12 @@ def _read_table(source: pd.DataFrame | Path, options: Options) -> pd.DataFrame:
     refuse_options(options, {*ROLES, *reading, "values", "resets", "categorical", "episode_length"}, "this table")
     if not isinstance(source, Path):
         return as_table(source, options.get("decimal"))
-    warn_of_unused(source, options.get("encoding"), options.get("sheet"))
     given = [options[role] for role in options.keys() & {*ROLES, "categorical"}]
     expected = [name for names in given for name in ([names] if isinstance(names, str | int) else names)]
     expected += [name for names in USUAL_NAMES.values() for name in names.split() if len(name) > 2]
     return read_table(source, expected, plan=partial(_plan, options), **{name: options.get(name) for name in reading})
 
-# %% ../../nbs/data/frames.ipynb #949647ea
+# %% ../../nbs/data/frames.ipynb #8116be5d
 def read_frame(source: pd.DataFrame | Path, options: Options) -> Transitions:
     """Transitions from a DataFrame, or from a CSV, Excel or Parquet file."""
     table = _read_table(source, options)
@@ -220,7 +219,7 @@ def read_frame(source: pd.DataFrame | Path, options: Options) -> Transitions:
     log, action_names = _read_log(table, options)
     timed = isinstance(source, pd.DataFrame) and source.index.dtype.kind in "mM" and not source.index.name
     if timed and "step" not in options:
-        index = Clock("the index", read_dates(pd.DataFrame({"index": source.index}), "index"), tolerance("time"))
+        index = Clock("the index", read_dates(pd.DataFrame({"index": source.index}), "index"), LIKELY)
         log = replace(log, clocks=[*log.clocks, index])
     del table  # it is larger than the transitions
     return assemble(log, options, action_names=action_names)

@@ -163,6 +163,7 @@ def load(
         keys: The parts of dictionary observations to keep.
         episode_length: A time limit that the log does not mark; 1 for one-step decisions.
         resets: False keeps pairs in which most observations jump at once, which are otherwise taken for resets.
+            True also cuts the jumps of a lone column.
         discrete, action_space: Whether the actions are choices, or their whole space. Inferred by default.
         decimal, encoding, sheet: A table's decimal mark, a CSV file's encoding, and a workbook's sheet.
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['same_rows', 'number_steps', 'Origin', 'Transitions', 'spanning_space']
 
-# %% ../../nbs/data/transitions.ipynb #baec09be
+# %% ../../nbs/data/transitions.ipynb #111a1f21
 import copy
 import hashlib
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,9 +21,9 @@ from jaxtyping import Bool, Float, Float32, Float64, Int64, Shaped
 
 from . import checks
 from .actions import checked_actions, read_actions, read_mask
-from .checks import BLOCK, as_column, as_flags, as_whole, refuse_first
+from .checks import as_column, as_flags, as_whole, refuse_first
 from .errors import DataError, listing, spelling
-from .layout import Layout
+from .layout import BLOCK, Layout
 from .precision import exact_rows, with_precision
 
 # %% ../../nbs/data/transitions.ipynb #37b06c0b
@@ -199,7 +200,7 @@ class _Variants(_Views):
                 digest.update((block + block.dtype.type(0)).tobytes())  # adding zero turns -0.0 into 0.0
         return digest.hexdigest()
 
-# %% ../../nbs/data/transitions.ipynb #c47f5b9d
+# %% ../../nbs/data/transitions.ipynb #fde07ca0
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Transitions(_Variants):
     """A log of transitions, as read-only NumPy arrays with a row for each.
@@ -217,9 +218,11 @@ class Transitions(_Variants):
         ids: Columns to show with each row, which no model reads.
         propensities: The probability with which each logged action was chosen.
         allowed, next_allowed: Masks over `choices`, before and after the step. The second defaults to the next step's.
+        layout, observation_names, action_names: How an observation becomes a row, and what the columns are called.
+        env_id, env_spec, reference_scores: The source's environment and its settings; the returns that score 0 and 100.
 
     Example:
-        >>> data = Transitions([[0.0], [1.0]], ["right", "left"], [[1.0], [0.0]], rewards=[1.0, float("nan")])
+        >>> data = rlf.Transitions([[0.0], [1.0]], ["right", "left"], [[1.0], [0.0]], rewards=[1.0, float("nan")])
         >>> data.choices.tolist(), data.labelled.tolist()
         (['left', 'right'], [True, False])
     """
@@ -263,14 +266,14 @@ class Transitions(_Variants):
         same = layout == self.layout and action_space in (None, self.action_space)
         return self if same else _conform(self, layout, action_space)
 
-# %% ../../nbs/data/transitions.ipynb #3ad2a53e
+# %% ../../nbs/data/transitions.ipynb #be252aeb
 def _step_fields(
     observations: Any, actions: Any, successors: Any, layout: Any, space: Any, discrete: bool | None
 ) -> dict[str, Any]:
     if successors is None:
         raise DataError("next_observations is missing: pass the arrays to `rlf.load` as a dictionary to derive it")
     if shape := getattr(observations, "shape", ()):
-        checks.check_size(shape[0], int(np.prod(shape[1:])))
+        checks.check_size(shape[0], math.prod(shape[1:]), math.prod(getattr(actions, "shape", ())[1:]))
     flatten = checks.flat_rows if layout else exact_rows
     layout = layout or Layout.from_batches(observations, successors)
     observations = flatten(layout, observations, "observations")
