@@ -1,6 +1,9 @@
 # The manual's reading order.
 website:
   sidebar:
+  - title: Guide
+    style: floating
+    collapse-level: 1
     contents:
       - section: Start here
         contents:
@@ -33,6 +36,10 @@ website:
           - experiments/pamc_results.ipynb
           - experiments/survey.ipynb
           - experiments/speed.ipynb
+  - title: Methods
+    style: floating
+    collapse-level: 1
+    contents:
       - section: Estimating rewards
         contents:
           - rewards/feedback.ipynb
@@ -151,6 +158,10 @@ website:
           - theory/calibration.ipynb
           - theory/regret.ipynb
           - theory/reported.ipynb
+  - title: Internals
+    style: floating
+    collapse-level: 1
+    contents:
       - section: Inside a study
         contents:
           - study/study.ipynb
