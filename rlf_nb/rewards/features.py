@@ -33,6 +33,7 @@ class Inputs:
     primary: Bool[np.ndarray, " column"]  # False for a difference between two other columns
     prominence: Float[np.ndarray, " column"] | None  # None for a user's features, in which the reward is linear
     names: tuple[str, ...]
+    unmoved: Callable[[Columns], Columns] | None = None  # the same rows, had each step left its observation as it was
 
     def __call__(self, data: Transitions, rows: Rows) -> Columns:
         return self.read(data, rows)
@@ -183,9 +184,18 @@ def default_inputs(data: Transitions, time_scale: TimeScale) -> Inputs:
     slowness = np.array([column.slowness for column in described]).clip(0.7)
     prominence = np.r_[slowness / slowness.max(initial=1), np.full(len(differences), _DIFFERENCE)]
     names = [column.name for column in described]
+    earlier = {f"next {column.name}": j for j, column in enumerate(described) if column.group == "before"}
+    sources = [earlier.get(name, j) for j, name in enumerate(names)]
+
+    def unmoved(columns: Columns) -> Columns:
+        columns = ((columns[:, : len(kept)] * scale + shift)[:, sources] - shift) / scale
+        return np.hstack([columns, columns @ mixer])
+
     names += [f"{names[i]} {'-' if ratio > 0 else '+'} {names[j]}" for i, j, ratio in differences]
     primary = np.arange(len(names)) < len(kept)
-    return Inputs(read, np.r_[categorical, np.zeros(len(differences), bool)], primary, prominence, tuple(names))
+    return Inputs(
+        read, np.r_[categorical, np.zeros(len(differences), bool)], primary, prominence, tuple(names), unmoved
+    )
 
 # %% ../../nbs/rewards/features.ipynb #342bf018
 def own_inputs(data: Transitions, features: FeatureMap) -> Inputs:

@@ -18,7 +18,11 @@ from scipy.sparse import csr_array
 # %% ../../nbs/rewards/feedback.ipynb #d0e70c35
 @dataclass(frozen=True, eq=False)
 class Feedback:
-    """Answers to questions about weighted sums of rewards."""
+    """Answers to questions about weighted sums of rewards.
+
+    Example:
+        >>> labels = Feedback.of_rows([3, 17], [0.0, 1.5], size=len(data))
+    """
 
     matrix: csr_array  # questions by rows of the log
     kinds: Shaped[np.ndarray, " question"]  # the name of each one's likelihood

@@ -21,7 +21,7 @@ from .dictionary import Dictionary
 from .features import Columns, FeatureMap, default_inputs, fourier_features, own_inputs
 from .feedback import Feedback
 from .fitting import LIKELIHOODS, Pool, fit_posterior
-from .likelihoods import Likelihood
+from .likelihoods import Likelihood, Sites
 from .posterior import Posterior, leave_one_out
 from .questions import NO_NEWS, Answer
 from .raters import Panel
@@ -70,9 +70,23 @@ def _caution(posterior: Posterior, pessimism: float, lower_bound: float | None) 
     return Caution(pessimism, min(lower_bound, labels.min() + 5 * typical_error), True)
 
 # %% ../../nbs/rewards/model.ipynb #d5981fdb
+def _calibration(posterior: Posterior) -> tuple[float, float]:
+    """The leave-one-out errors over their deviations, up to 1, and the usual deviation, standardised."""
+    stated = np.isinf(posterior.sites.precision)
+    if stated.sum() < 20 or not posterior.is_informed:
+        return 1.0, 0.0
+    mean, deviation = leave_one_out(posterior)
+    ratios = ((posterior.sites.target - mean) / deviation)[stated]
+    return min(1.0, np.sqrt(np.mean(ratios**2))), np.median(deviation[stated]) / posterior.scale
+
+# %% ../../nbs/rewards/model.ipynb #c2eeb250
 @dataclass(frozen=True, eq=False, repr=False)
 class RewardModel:
-    """What the answers so far say of every reward."""
+    """What the answers so far say of every reward.
+
+    Example:
+        >>> mean, deviation, cautious = study.reward_model.predict(study.data)
+    """
 
     posterior: Posterior
     pool: Pool
@@ -92,20 +106,8 @@ class RewardModel:
         return self.posterior.sites.precision == 0 if self.panel is None else self.panel.lapsed > 0.8
 
     @cached_property
-    def wide(self) -> Posterior:
-        """The posterior, in features that also say how unlabelled rows covary."""
-        return self.posterior.covering(self.pool.landmarks)
-
-    @cached_property
-    def calibration(self) -> tuple[float, float]:
-        """The leave-one-out errors over their deviations, up to 1, and the usual deviation, standardised."""
-        posterior = self.posterior
-        stated = np.isinf(posterior.sites.precision)
-        if stated.sum() < 20 or not posterior.is_informed:
-            return 1.0, 0.0
-        mean, deviation = leave_one_out(posterior)
-        ratios = ((posterior.sites.target - mean) / deviation)[stated]
-        return min(1.0, np.sqrt(np.mean(ratios**2))), np.median(deviation[stated]) / posterior.scale
+    def _calibration(self) -> tuple[float, float]:
+        return _calibration(self.posterior)
 
     def predict(self, data: Transitions, rows: Int[np.ndarray, " row"] | None = None) -> Prediction:
         """The mean, deviation and cautious reward of these rows, or of all."""
@@ -128,7 +130,7 @@ class RewardModel:
         draw = _draws(self, count, seed)
         return np.hstack([draw(self.pool.inputs(data, part)) for part in chunks(rows)])
 
-# %% ../../nbs/rewards/model.ipynb #c2eeb250
+# %% ../../nbs/rewards/model.ipynb #acd61999
 _SELECTION = 10
 
 
@@ -138,7 +140,7 @@ def widened(model: RewardModel, variance: Float[np.ndarray, " row"], columns: Co
     is_selected = posterior.is_informed and model.panel is None  # the search for sums averages, and does not select
     doubt = is_selected * _SELECTION / max(len(posterior.feedback), _SELECTION)
     deviation = np.sqrt((1 + doubt) ** 2 * variance + min(posterior.ridge, doubt**2))
-    ratio, usual = model.calibration
+    ratio, usual = model._calibration
     deviation -= (1 - ratio) * deviation.clip(0, 3 * usual)
     return posterior.scale * np.hypot(deviation, model.pool.novelty(columns))
 
@@ -164,7 +166,7 @@ def _to_one_size(model: RewardModel, weights: Float[np.ndarray, "count rank"]) -
 
 
 def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Float[np.ndarray, "count row"]]:
-    posterior, guess = model.wide, model.pool.guess
+    posterior, guess = model.posterior.covering(model.pool.landmarks), model.pool.guess
     rng = np.random.default_rng(seed)
     weights = rng.normal(size=(count, posterior.root.shape[1]))
     field_weights = rng.normal(size=(count, 2 * _FIELD_FREQUENCIES))
@@ -227,6 +229,20 @@ def _fit_sums(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardMo
     believed = cache(partial(credence, learner.dictionary, answers)) if units else model.credence
     return replace(model, caution=model.caution._replace(usual=float(usual)), credence=believed)
 
+# %% ../../nbs/rewards/model.ipynb #856663bc
+def _extended(model: RewardModel, labels: Feedback) -> RewardModel | None:
+    """The model with the labels that follow its own, unless one of them is a surprise."""
+    posterior, pool = model.posterior, model.pool
+    new = labels.take(np.arange(len(posterior.feedback), len(labels)))
+    mean, deviation, _ = model.predict(pool.data, new.matrix.indices)
+    allowed = 3 * np.hypot(deviation, model.noise) + 0.1 * posterior.scale
+    if not posterior.is_informed or (np.abs(new.values - mean) > allowed).any():
+        return None
+    sites = Sites(labels.values, np.r_[posterior.sites.precision, np.full(len(new), np.inf)])
+    posterior = posterior.covering(pool.inputs(pool.data, new.rows))
+    posterior = replace(posterior, feedback=labels, columns=pool.inputs(pool.data, labels.rows), sites=sites)
+    return replace(model, posterior=posterior)
+
 # %% ../../nbs/rewards/model.ipynb #41b11788
 class RewardLearner:
     """Fits reward models to answers about one log, whose own rewards it never reads."""
@@ -255,6 +271,15 @@ class RewardLearner:
         """The model for these labels on rows, of which there may be none."""
         labels = Feedback.of_rows(rows, rewards, len(self.data))
         return self._remembered(tuple(labels.matrix.indices.tolist()), tuple(labels.values.tolist()))
+
+    def fit_quickly(self, rows: Any, rewards: Any) -> RewardModel:
+        """Much the same model, but tuned again only at every fifth label, or after a surprise."""
+        settled = len(rows) - len(rows) % 5
+        if 30 <= settled < len(rows):
+            earlier = self.fit(rows[:settled], rewards[:settled])
+            if extended := _extended(earlier, Feedback.of_rows(rows, rewards, len(self.data))):
+                return extended
+        return self.fit(rows, rewards)
 
     def fit_feedback(self, feedback: Feedback) -> RewardModel:
         """The model for answers of any kind."""

@@ -6,8 +6,8 @@
 __all__ = ['Values', 'Knots', 'Features', 'line', 'levels', 'bumps', 'ramps', 'step', 'kink', 'Factor', 'Term', 'Evidence',
            'gains', 'propose']
 
-# %% ../../nbs/rewards/terms.ipynb #75a0fea8
-from collections.abc import Callable, Iterator
+# %% ../../nbs/rewards/terms.ipynb #2a00ac93
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -139,16 +139,16 @@ def _numeric_families(
     if len(leading) > 1:
         yield _family(*(_lines(leading[side]) for side in np.triu_indices(len(leading), 1)))
 
-# %% ../../nbs/rewards/terms.ipynb #ea4ad7f0
+# %% ../../nbs/rewards/terms.ipynb #f03708f5
 def _category_families(columns: Columns, category: int, leading: Int[np.ndarray, " few"]) -> Iterator[Term]:
     """A level and a line for each of a category's commonest values; if it has two, a curve for the rarer."""
     codes, counts = np.unique(columns[:, category], return_counts=True)
     codes = codes[np.argsort(-counts, kind="stable")[:16]]
     yield _family(Factor(levels, np.array([category]), codes[None]))
-    if len(leading):
+    if len(leading) and np.sort(counts)[-2] >= 4:
         gate = Factor(levels, np.full(len(leading), category), np.tile(codes, (len(leading), 1)))
         yield _family(gate, _lines(leading))
-        if len(codes) == 2:
+        if len(codes) == 2 and counts.min() >= 8:
             yield _family(gate._replace(knots=gate.knots[:, 1:]), _smooth_curves(columns, leading), cost=1)
 
 
@@ -163,7 +163,18 @@ def _threshold_families(columns: Columns, column: int) -> Iterator[Term]:
         yield _family(Factor(step, where, between), cost=naming)
         yield _family(Factor(kink, where, between.mean(1, keepdims=True)), cost=naming - 1)
 
-# %% ../../nbs/rewards/terms.ipynb #7f3d6a36
+# %% ../../nbs/rewards/terms.ipynb #46578615
+def _extensions(columns: Columns, term: Term, leading: Int[np.ndarray, " few"]) -> Iterator[Term]:
+    """The term times a line in each leading column; for a product of lines, a curve in place of either."""
+    if len(term.factors) > 2 or not len(leading) or not isinstance(term.factors[0], Factor):
+        return
+    same = np.zeros(len(leading), int)
+    yield _family(*(Factor(f.shape, f.columns[same], f.knots[same]) for f in term.factors), _lines(leading))
+    if [factor.shape for factor in term.factors] == [line, line]:
+        for kept in term.factors:
+            yield _family(_lines(kept.columns[same]), _smooth_curves(columns, leading), cost=1)
+
+# %% ../../nbs/rewards/terms.ipynb #fd382816
 def _best(family: Term, columns: Columns, evidence: Evidence) -> list[tuple[float, Term]]:
     """A family's four best options, each with its gain less its cost."""
     worth = gains(family(columns), evidence)[0] - family.cost
@@ -171,7 +182,11 @@ def _best(family: Term, columns: Columns, evidence: Evidence) -> list[tuple[floa
 
 
 def propose(
-    columns: Columns, inputs: Inputs, relevance: Float[np.ndarray, " column"], evidence: Evidence
+    columns: Columns,
+    inputs: Inputs,
+    relevance: Float[np.ndarray, " column"],
+    evidence: Evidence,
+    present: Sequence[Term] = (),  # the terms found so far
 ) -> list[Term]:
     """The terms, each with one option, that are worth their cost or nearly so."""
     order = np.argsort(-relevance, kind="stable")
@@ -181,6 +196,8 @@ def propose(
     families = list(_numeric_families(columns, numeric, leading)) if len(numeric) else []
     for category in order[inputs.categorical[order]][:8]:
         families += _category_families(columns, category, leading)
+    for term in present[:3]:
+        families += _extensions(columns, term, leading)
     found = [option for family in families for option in _best(family, columns, evidence)]
 
     roughest = [term.factors[0].columns[0] for _, term in found if term.factors[0].shape is ramps][:3]

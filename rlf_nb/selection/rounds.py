@@ -47,7 +47,7 @@ class Sample:
             root, _ = condition(root, feature)
         return root
 
-# %% ../../nbs/selection/rounds.ipynb #1fd269df
+# %% ../../nbs/selection/rounds.ipynb #ce593769
 @dataclass(frozen=True, eq=False)
 class Round:
     """The state of knowledge about a sample of rows. It holds no reward that was not told."""
@@ -79,7 +79,7 @@ class Round:
         """The standardised variance that each row will have then."""
         return np.square(self.sample.features @ self.root).sum(1) + self.sample.remainder
 
-    @property
+    @cached_property
     def prediction(self) -> Prediction:
         """The model's prediction, with the deviations that will be left then."""
         sample = self.sample

@@ -6,7 +6,7 @@
 __all__ = ['BACKBONES', 'Selector']
 
 # %% ../../nbs/selection/selector.ipynb #bcd11090
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,7 @@ class Selector:
         rng = np.random.default_rng([self.seed, len(taken)])
         outlying = rows[beyond_range(np.asarray(rewards, dtype=float))]
         sample = _working_sample(free, count, np.r_[outlying - 1, outlying + 1].clip(0, len(free) - 1), rng)
-        fit = partial(self.learner.fit, rows, rewards)
+        fit = cache(partial(self.learner.fit if count > 1 else self.learner.fit_quickly, rows, rewards))
         return Round(sample, free[sample], pending, rng, self.learner, fit, lambda: self.planner, self._backbone)
 
     def choose(

@@ -69,12 +69,23 @@ def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.
 
 # %% ../../nbs/study/stopping.ipynb #ad58919e
 class Advice(NamedTuple):
-    """Whether to go on labelling; a figure is NaN while it cannot be had."""
+    """Whether to go on labelling; a figure is NaN while it cannot be had.
+
+    Attributes:
+        stop: Whether the answers are enough.
+        reason: Why, in words.
+        regret: The share of the possible gain that four times the answers are expected to add.
+        change: The share that the latest answers added.
+
+    Example:
+        >>> while not study.advice().stop:
+        ...     study.run(measure, budget=len(study.labels) + 10)
+    """
 
     stop: bool
     reason: str
-    regret: float = math.nan  # the share of the possible gain that four times the labels are expected to add
-    change: float = math.nan  # the share that the latest labels added
+    regret: float = math.nan
+    change: float = math.nan
 
 
 _REGRET, _CHANGE = 0.02, 0.03
