@@ -55,7 +55,7 @@ class Checkpoint:
         self._arrays |= {f"{phase}/curves/{name}": np.array(curve) for name, curve in curves.items()}
         write_tensors(self._path, _FORMAT, self._header, self._arrays, overwrite=True)
 
-# %% ../../nbs/offline/checkpoints.ipynb #62146036
+# %% ../../nbs/offline/checkpoints.ipynb #a2e29021
 def _from_version_1(arrays: dict[str, np.ndarray], header: dict[str, Any]) -> tuple[dict[str, np.ndarray], dict]:
     migrated = {}
     for phase, names in [("critic", ("value_loss", "q_loss", "mean_value")), ("actor", ("actor_loss",))]:
@@ -63,9 +63,9 @@ def _from_version_1(arrays: dict[str, np.ndarray], header: dict[str, Any]) -> tu
             continue
         leaves = [arrays[f"{phase}/{k}"] for k in range(sum(name.startswith(phase) for name in arrays) - 1)]
         size = len(leaves) // 4  # the weights, the target, a count, and two moments
-        count = leaves[2 * size]
-        moments = np.concatenate([leaf.ravel() for leaf in leaves[2 * size + 1 :]]).reshape(2, -1)
-        migrated |= {f"{phase}/{k}": leaf for k, leaf in enumerate([*leaves[: 2 * size], count, *moments, count])}
+        count = leaves.pop(2 * size)
+        weights, target, *moments = np.concatenate([leaf.ravel() for leaf in leaves]).reshape(4, -1)
+        migrated |= {f"{phase}/{k}": leaf for k, leaf in enumerate([weights, target, count, *moments])}
         migrated |= {f"{phase}/curves/{name}": arrays[f"{phase}/curves"][:, k] for k, name in enumerate(names)}
     run = {"learning_rate" if name == "rate" else name: value for name, value in header["run"].items()}
     return migrated, header | {"run": run}

@@ -8,7 +8,7 @@ __all__ = ['PRESETS', 'Settings', 'IQL', 'train_iql', 'action_values']
 # %% ../../nbs/offline/iql.ipynb #6e7f3898
 import hashlib
 import os
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -30,9 +30,8 @@ from .training import Examples, Run, fit_policy, whole_blocks
 from ..representation.optimiser import Adam
 from ..representation.representation import even_rows
 
-# %% ../../nbs/offline/iql.ipynb #a7329e53
-@dataclass(frozen=True)
-class Settings:
+# %% ../../nbs/offline/iql.ipynb #a73c9d96
+class Settings(eqx.Module):
     """Each of these is a keyword of `train_iql`. A value of None is chosen from the data."""
 
     steps: int = 8000  # the critic's updates, rounded up to hundreds
@@ -51,7 +50,7 @@ class Settings:
     rescale: bool = True  # whether rewards and advantages are freed of their units
     rehearse: bool = True  # where the log allows
 
-    def __post_init__(self) -> None:
+    def __check_init__(self) -> None:
         whole = {"steps": 1, "batch": 1, "jump": 1, "q_networks": 0, "waves": 0}
         for name, least in whole.items():
             if (value := getattr(self, name)) is not None:
@@ -127,11 +126,11 @@ def _values(critic: ExpectileCritic, values: Values, table: Batch) -> Float[np.n
     chunks = np.resize(np.arange(count), (-(-count // 4096), 4096))  # of one size, which is compiled once
     return np.hstack([np.array(_q_and_v(critic, values, table.take(rows))) for rows in chunks])[:, :count]
 
-# %% ../../nbs/offline/iql.ipynb #d574f9cb
+# %% ../../nbs/offline/iql.ipynb #82667586
 class IQL(Cloning):
     """Imitate the better logged actions. Build it with `IQL.of`, which gives the actor its share of the settings."""
 
-    settings: Settings = eqx.field(static=True, default=Settings())
+    settings: Settings = Settings()
 
     @staticmethod
     def of(settings: Settings) -> "IQL":

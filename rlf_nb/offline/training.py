@@ -86,7 +86,7 @@ def progress_bar(shown: bool, **options: Any) -> tqdm:
     watched = "ipykernel" in sys.modules or sys.stderr.isatty()
     return tqdm(disable=not (shown and watched), leave=False, **options)
 
-# %% ../../nbs/offline/training.ipynb #8b4bcd24
+# %% ../../nbs/offline/training.ipynb #c7c86b5d
 _SECONDS = 30
 _STREAMS = {"critic weights": 3, "actor weights": 4, "actor": 5, "critic": 6}  # fixed by the checkpoints' format
 
@@ -125,7 +125,7 @@ class Run:
             if self._checkpoint and curves:
                 self._checkpoint.save(phase, state, curves)
         self.history |= curves
-        return state
+        return jax.device_get(state)
 
 # %% ../../nbs/offline/training.ipynb #4b3be760
 def _extended(curves: Curves, figures: dict[str, Any], phase: str) -> Curves:

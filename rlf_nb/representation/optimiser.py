@@ -5,25 +5,38 @@
 # %% auto #0
 __all__ = ['Trained', 'Adam']
 
-# %% ../../nbs/representation/optimiser.ipynb #0df82521
+# %% ../../nbs/representation/optimiser.ipynb #a430f27b
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, PyTree
+from jaxtyping import Array, Float, PyTree
 
-# %% ../../nbs/representation/optimiser.ipynb #4c4008ff
-class Trained(NamedTuple):
+from .networks import unpacked
+
+# %% ../../nbs/representation/optimiser.ipynb #52d74df3
+class Trained(eqx.Module):
     """Everything that an update changes."""
 
-    weights: Any
-    target: Any
+    vector: Float[Array | np.ndarray, " weight"]
+    target_vector: Float[Array | np.ndarray, " weight"]
     moments: Any
+    structure: Any = eqx.field(static=True)
+    shapes: tuple[tuple[int, ...], ...] = eqx.field(static=True)
 
+    @property
+    def weights(self) -> Any:
+        return self.structure.unflatten(unpacked(self.vector, self.shapes))
 
+    @property
+    def target(self) -> Any:
+        return self.structure.unflatten(unpacked(self.target_vector, self.shapes))
+
+# %% ../../nbs/representation/optimiser.ipynb #133ae97c
 class Adam(eqx.Module):
     """An optimiser for a run of `steps` updates."""
 
@@ -31,20 +44,20 @@ class Adam(eqx.Module):
     steps: int
     anneal: bool = True
     polyak: float = 0.05
-    weight_decay: float = 0.0
-
-    def _transformation(self) -> optax.GradientTransformation:
-        cosine = optax.cosine_decay_schedule(self.learning_rate, decay_steps=1)
-        adam = optax.adamw(lambda count: cosine(self.anneal * count / self.steps), weight_decay=self.weight_decay)
-        return optax.flatten(adam)
 
     def init(self, weights: PyTree) -> Trained:
-        shapes = jax.eval_shape(self._transformation().init, weights)  # zeros from NumPy compile nothing
-        return Trained(weights, weights, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes))
+        leaves, structure = jax.tree.flatten(jax.device_get(weights))  # in NumPy, which compiles nothing
+        vector = np.concatenate([leaf.ravel() for leaf in leaves])
+        moments = optax.ScaleByAdamState(np.zeros((), np.int32), np.zeros_like(vector), np.zeros_like(vector))
+        return Trained(vector, vector, moments, structure, tuple(leaf.shape for leaf in leaves))
 
     def step(self, trained: Trained, loss: Callable[[Any], tuple[Array, Any]]) -> tuple[Trained, Any]:
         """The state after one update, and whatever `loss(weights)` returned beside its value."""
-        gradient, extra = jax.grad(loss, has_aux=True)(trained.weights)
-        updates, moments = self._transformation().update(gradient, trained.moments, trained.weights)
-        weights = optax.apply_updates(trained.weights, updates)
-        return Trained(weights, optax.incremental_update(weights, trained.target, self.polyak), moments), extra
+        gradients, extra = jax.grad(loss, has_aux=True)(trained.weights)
+        gradient = jnp.concatenate([leaf.ravel() for leaf in jax.tree.leaves(gradients)])
+        progress = self.anneal * trained.moments.count / self.steps
+        rate = optax.cosine_decay_schedule(self.learning_rate, decay_steps=1)(progress)
+        direction, moments = optax.scale_by_adam().update(gradient, trained.moments)
+        vector = trained.vector - rate * direction
+        target_vector = optax.incremental_update(vector, trained.target_vector, self.polyak)
+        return Trained(vector, target_vector, moments, trained.structure, trained.shapes), extra

@@ -155,7 +155,7 @@ def _sampler(
 
     return draw
 
-# %% ../../nbs/simulator/regression.ipynb #b5d94785
+# %% ../../nbs/simulator/regression.ipynb #27dc995c
 def fit_regression(
     encoder: Encoder,
     examples: Examples,
@@ -177,9 +177,10 @@ def fit_regression(
     walls = np.array([[-np.inf], [np.inf]], np.float32) if walls is None else walls
     rarity, adam = _rarity(examples, median), Adam(1e-2, steps)
     draw, check = _sampler(examples, seen, rarity, rng), _sampler(examples, unseen, rarity, rng)(_CHECKED)
-    trained, best = adam.init(network), np.inf
+    trained = best = adam.init(network)
+    least = np.inf
     for _ in range(-(-steps // _BLOCK)):
         trained, loss = _descend(adam, trained, model, draw(_BLOCK, _BATCH), check, walls, median)
-        if loss < best:
-            best, network = float(loss), trained.weights
-    return jax.device_get(_with_network(model, network))
+        if loss < least:
+            best, least = trained, float(loss)
+    return _with_network(model, jax.device_get(best).weights)

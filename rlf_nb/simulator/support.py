@@ -90,7 +90,7 @@ def _fit_behaviour(
     noise = behaviour(some.columns).noise(some.numbers, some.codes, rng)
     return behaviour, np.quantile(np.abs(noise), 0.999, axis=0).astype(np.float32)
 
-# %% ../../nbs/simulator/support.ipynb #29b954f1
+# %% ../../nbs/simulator/support.ipynb #8a6321da
 _WANDERERS, _ODDS = 20_000, np.log(8)
 
 
@@ -103,13 +103,13 @@ def _fit_contrast(encoder: Encoder, logged: np.ndarray, others: np.ndarray, rng:
     return Contrast(classifier, float(_ODDS + max(3, np.quantile(log_odds, 0.999))))
 
 
-def _fit_untried(log: Episodes, rng: np.random.Generator) -> Contrast:
+def _fit_untried(log: Episodes, behaviour: Regression, rng: np.random.Generator) -> Contrast:
     rows = rng.integers(len(log.states), size=_WANDERERS)
-    actions = log.actions[rows]
+    states, actions = log.states[rows], log.actions[rows]
     at_random = rng.uniform(actions.min(axis=0), actions.max(axis=0), actions.shape)
-    return _fit_contrast(
-        log.encoder(log.action_categories), joined(actions, log.states[rows]), joined(at_random, log.states[rows]), rng
-    )
+    inwards = rng.uniform(-1, 1, (_WANDERERS, 1)).clip(0)  # half stay as logged
+    between = actions + inwards * (behaviour(states).location - actions)
+    return _fit_contrast(log.encoder(log.action_categories), joined(between, states), joined(at_random, states), rng)
 
 
 def _fit_avoided(log: Episodes, dynamics: Dynamics, bounds: tuple, rng: np.random.Generator) -> Contrast:
@@ -123,7 +123,7 @@ def _fit_avoided(log: Episodes, dynamics: Dynamics, bounds: tuple, rng: np.rando
     logged = np.vstack([log.states, log.next_states])[rng.integers(2 * len(log.states), size=_WANDERERS)]
     return _fit_contrast(log.encoder(fourier=16), logged, states, rng)
 
-# %% ../../nbs/simulator/support.ipynb #3c1b934c
+# %% ../../nbs/simulator/support.ipynb #6d63aaad
 def fit_support(log: Episodes, dynamics: Dynamics, rng: np.random.Generator) -> Support:
     """The support of a log."""
     seen = np.vstack([log.states, log.next_states])
@@ -140,5 +140,6 @@ def fit_support(log: Episodes, dynamics: Dynamics, rng: np.random.Generator) -> 
     )
     stride = np.sqrt(np.mean((log.next_states - log.states) ** 2, axis=0)).clip(1e-3)
     avoided = _fit_avoided(log, dynamics, (low, high), rng) if dynamics.controlled.any() else None
-    untried = None if log.coding.discrete else _fit_untried(log, rng)
-    return Support(*_fit_behaviour(log, log.held_out(0, seed=0), rng), low, high, slack, stride, avoided, untried)
+    behaviour, action_limit = _fit_behaviour(log, log.held_out(0, seed=0), rng)
+    untried = None if log.coding.discrete else _fit_untried(log, behaviour, rng)
+    return Support(behaviour, action_limit, low, high, slack, stride, avoided, untried)
