@@ -106,6 +106,7 @@ website:
           - simulator/support.ipynb
           - simulator/simulator.ipynb
           - simulator/relevance.ipynb
+          - simulator/exogenous.ipynb
           - evaluation/estimate.ipynb
           - evaluation/actors.ipynb
           - evaluation/step_rewards.ipynb

@@ -9,6 +9,7 @@ __all__ = ['shows_episodes', 'ReplayEstimator', 'OutsideData', 'checked_estimate
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from .step_rewards import KnownRewards, Posterior, PosteriorRewards, doubly_robu
 from ..representation.time_scale import measure_time_scale
 from ..simulator.dynamics import Dynamics, fit_dynamics
 from ..simulator.episodes import FOLDS, Episodes
+from ..simulator.exogenous import controllable_share
 from ..simulator.local_noise import LocalNoise
 from ..simulator.simulator import Actor, Rollout, Script, replay, write_script
 from ..simulator.support import Support, fit_support
@@ -124,6 +126,8 @@ class ReplayEstimator(Estimator):
         self._logged = np.array([self._returns(logged, member) for member in range(self.members)])
         self._logged_doubt = self._reward_doubt(logged)
         self._bias, self._false_alarms = self._check()
+        share = controllable_share(log, self._ensemble.members[0].dynamics, partial(self._rewards.mean, member=0))
+        self._charge = _CHARGE * self._rewards.span * share
         return self
 
     def _total(self, steps: Rollout, rewards: np.ndarray) -> Float[np.ndarray, " episode"]:
@@ -160,7 +164,7 @@ class ReplayEstimator(Estimator):
         doubt = self._reward_doubt(rollouts[0])
         value = logged + gain + np.linalg.norm([*deviations, _EXTRAPOLATION * gain]) * own + doubt
         exposed = np.mean([self._total(steps, steps.excess > 0) for steps in rollouts])
-        charge = _CHARGE * self._rewards.span * max(0, exposed - self._false_alarms)
+        charge = self._charge * max(0, exposed - self._false_alarms)
         outside = np.mean([np.mean(steps.excess > 0) for steps in rollouts])
         return Draws(
             value, logged + self._logged_doubt, doubt, float(charge), float(outside), len(ensemble.script.rows)

@@ -22,8 +22,9 @@ from ..representation.representation import Representation, even_rows
 from ..representation.time_scale import TimeScale, measure_time_scale
 from ..simulator.dynamics import Dynamics, fit_dynamics
 from ..simulator.episodes import Episodes
+from ..simulator.exogenous import controllable_share, exogenous_rewards
 from ..simulator.relevance import irrelevant_columns
-from ..simulator.simulator import RewardNetwork, fit_reward
+from ..simulator.simulator import RewardNetwork, Rollout, fit_reward
 from ..simulator.support import Support, fit_support
 
 # %% ../../nbs/offline/problem.ipynb #7773bc86
@@ -122,10 +123,20 @@ def pose(
     data = data.with_rewards((data.rewards - centre) / scale)
     return Problem(data, centre, scale, time_scale, encoder, discount, jump or time_scale.jump, sparse, int(seed))
 
-
+# %% ../../nbs/offline/problem.ipynb #eaa1e9c7
 def pose_focused(data: Transitions, seed: int = 0, discount: float | None = None) -> Problem:
-    """The problem that a log sets, without the columns that its simulator shows not to matter."""
+    """The problem that a log sets, without the rewards and the columns that its simulator shows not to matter."""
     problem = pose(data, seed, discount)
+    log, (dynamics, reward) = problem.episodes, problem.models
+
+    def pay(steps: Rollout) -> np.ndarray:
+        return reward(steps.states, steps.actions, steps.next_states, steps.last)
+
+    if controllable_share(log, dynamics, pay) < 1:
+        data = data.with_rewards(
+            data.rewards - exogenous_rewards(data, log, dynamics, np.random.default_rng([seed, 4]))
+        )
+        problem = pose(data, seed, discount)
     if not len(ignored := irrelevant_columns(problem.episodes, *problem.models)):
         return problem
     return pose(data, seed, discount, representation=replace(problem.time_scale.representation, ignored=ignored))

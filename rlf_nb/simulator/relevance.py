@@ -6,37 +6,55 @@
 __all__ = ['irrelevant_columns']
 
 # %% ../../nbs/simulator/relevance.ipynb #8171d33a
+from collections.abc import Callable
+
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from .dynamics import Dynamics, joined
 from .episodes import Episodes
 from .simulator import RewardNetwork
 
 # %% ../../nbs/simulator/relevance.ipynb #ad907e41
-_ROWS, _NOTHING = 2000, 0.03
+_ROWS, _NOTHING, _NO_NEWS = 2000, 0.03, 0.1
 
 
+def _effects(
+    log: Episodes, forecasts: Callable, columns: np.ndarray, unit: np.ndarray | None = None
+) -> Float[np.ndarray, "column forecast"]:
+    """How far permuting each column moves each of `forecasts(rows, states, next_states)`; by default in its spreads."""
+    rows, others = np.random.default_rng(0).integers(len(log.states), size=(2, _ROWS))
+    usual = forecasts(rows, log.states[rows], log.next_states[rows])
+    effects = np.empty((len(columns), usual.shape[1]))
+    for index, column in enumerate(columns):
+        states, after = log.states[rows], log.next_states[rows]
+        states[:, column], after[:, column] = log.states[others, column], log.next_states[others, column]
+        effects[index] = np.abs(forecasts(rows, states, after) - usual).mean(axis=0)
+    spread = np.abs(usual - np.median(usual, axis=0)).mean(axis=0)
+    return effects / ((spread if unit is None else unit) + 1e-30)
+
+# %% ../../nbs/simulator/relevance.ipynb #84172e1f
 def irrelevant_columns(log: Episodes, dynamics: Dynamics, reward: RewardNetwork) -> Int[np.ndarray, " some"]:
     """The numbers in a state that no policy needs."""
-    rng = np.random.default_rng(0)
-    rows, others = rng.integers(len(log.states), size=(2, _ROWS))
-    actions, ended = log.actions[rows], log.last[rows]
+    numbers = list(dynamics.numbers)
 
-    def forecasts(states: np.ndarray, after: np.ndarray) -> np.ndarray:
-        parts = [reward(states, actions, after, ended), dynamics.end_chance(states, actions, after)]
+    def outcomes(rows: np.ndarray, states: np.ndarray, after: np.ndarray) -> np.ndarray:
+        actions = log.actions[rows]
+        parts = [reward(states, actions, after, log.last[rows]), dynamics.end_chance(states, actions, after)]
         if dynamics.motion is not None:
-            motion, numbers = dynamics.motion(joined(actions, states)), list(dynamics.numbers)
+            motion = dynamics.motion(joined(actions, states))
             parts.append((motion.location - states[:, numbers])[:, dynamics.controlled[numbers]])
             parts += [motion.probabilities(index) for index in range(len(motion.logits))]
         return np.column_stack(parts)
 
-    def matters(column: int) -> bool:
-        states, after = log.states[rows], log.next_states[rows]
-        states[:, column], after[:, column] = log.states[others, column], log.next_states[others, column]
-        return bool((np.abs(forecasts(states, after) - usual).mean(axis=0) > _NOTHING * spread).any())
+    def next_numbers(rows: np.ndarray, states: np.ndarray, _: np.ndarray) -> np.ndarray:
+        return states[:, :0] if dynamics.motion is None else dynamics.motion(joined(log.actions[rows], states)).location
 
-    usual = forecasts(log.states[rows], log.next_states[rows])
-    spread = np.abs(usual - np.median(usual, axis=0)).mean(axis=0)
-    free = (np.array(log.representation.categories) == 0) & ~dynamics.controlled & (log.time_scale.deviation > 0)
-    return np.array([column for column in np.flatnonzero(free) if not matters(column)], int)
+    needed = (np.array(log.representation.categories) > 0) | dynamics.controlled | (log.time_scale.deviation == 0)
+    free = np.flatnonzero(~needed)
+    needed[free] = (_effects(log, outcomes, free) > _NOTHING).any(axis=1)
+    change = np.abs(log.next_states - log.states)[:, numbers].mean(axis=0)
+    foretells = _effects(log, next_numbers, free, change) > _NO_NEWS
+    for _ in free:
+        needed[free] |= foretells[:, needed[numbers]].any(axis=1)
+    return np.flatnonzero(~needed)
