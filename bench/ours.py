@@ -33,6 +33,17 @@ def iql_rate(seed: int) -> dict:
     return {"rate": 1500 / (long - short)}
 
 
+def td3_bc_rate(seed: int) -> dict:
+    import rlf_nb as rlf
+    from rlf_nb.offline.problem import pose
+    from rlf_nb.offline.td3_bc import TD3BC
+    from rlf_nb.offline.training import fit_policy
+
+    problem = pose(rlf.load("noise.npz").take(slice(20_000)), seed, waves=0)
+    _, short, long = (timed(fit_policy, TD3BC(steps=steps), problem)[0] for steps in (100, 100, 5100))
+    return {"rate": 5000 / (long - short)}
+
+
 def pendulum(seed: int, **settings) -> dict:
     start = perf_counter()
     import rlf_nb as rlf
@@ -190,7 +201,9 @@ def wide(seed: int, rows: int, columns: int) -> dict:
     """One ask and the annotation, with 100 labels, on a noisy random mixture of the Pendulum log's columns."""
     import rlf_nb as rlf
 
-    log, rng = rlf.load("pendulum.npz").take(slice(rows + 1)), np.random.default_rng(seed)
+    log, rng = rlf.load("pendulum.npz"), np.random.default_rng(seed)
+    names, order = ("observations", "actions", "next_observations", "rewards"), np.arange(rows + 1) % len(log)
+    log = rlf.Transitions(*(getattr(log, name)[order] for name in names), truncated=~log.continues[order])
     mixed = rng.standard_normal((rows + 1, columns), np.float32)
     mixed += log.observations @ rng.standard_normal((3, columns), np.float32) * 5
     data = rlf.Transitions(mixed[:-1], log.actions[:-1], mixed[1:].copy(), log.rewards[:-1]).take(log.continues[:-1])

@@ -7,7 +7,7 @@ import numpy as np
 from probe import pendulum_return, rmse, serve, timed
 
 
-def _d3rlpy(path: str, seed: int, hidden: list[int], **settings: Any) -> tuple[Any, Any]:
+def _d3rlpy(path: str, seed: int, hidden: list[int], name: str = "IQL", **settings: Any) -> tuple[Any, Any]:
     """A built learner and its data. Updating it directly skips `fit`'s logging, which only slows it."""
     import d3rlpy
 
@@ -16,8 +16,9 @@ def _d3rlpy(path: str, seed: int, hidden: list[int], **settings: Any) -> tuple[A
     data = d3rlpy.dataset.MDPDataset(
         *(arrays[name].astype(np.float32) for name in ("observations", "actions", "rewards", "terminals", "timeouts"))
     )
-    networks = {f"{part}_encoder_factory": network for part in ("actor", "critic", "value")}
-    learner = d3rlpy.algos.IQLConfig(**networks, **settings).create(device="cpu")
+    parts = ("actor", "critic", "value") if name == "IQL" else ("actor", "critic")
+    networks = {f"{part}_encoder_factory": network for part in parts}
+    learner = getattr(d3rlpy.algos, f"{name}Config")(**networks, **settings).create(device="cpu")
     d3rlpy.algos.utility.build_scalers_with_transition_picker(learner, data)
     learner.build_with_dataset(data)
     return learner, data
@@ -32,6 +33,15 @@ def iql_rate(seed: int) -> dict:
     learner, data = _d3rlpy("noise.npz", seed, [256, 256])
     _update(learner, data, 20)
     return {"rate": 300 / timed(_update, learner, data, 300)[0]}
+
+
+def td3_bc_rate(seed: int) -> dict:
+    """At the size of ours: one critic, and an actor's update in every step."""
+    learner, data = _d3rlpy(
+        "noise.npz", seed, [64, 64], "TD3PlusBC", batch_size=128, n_critics=1, update_actor_interval=1
+    )
+    _update(learner, data, 20)
+    return {"rate": 500 / timed(_update, learner, data, 500)[0]}
 
 
 def pendulum(seed: int, hidden: list[int], rate: float, limit: float = 180, **settings: Any) -> dict:

@@ -9,6 +9,7 @@ import sys
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from inputs import write_inputs
@@ -25,6 +26,7 @@ PEERS = "torch", "d3rlpy", "scikit-activeml", "cmfrec", "stable-baselines3"
 OURS = {"steps": 2000, "expectile": 0.9, "discount": 0.95}
 D3RLPY = {"hidden": [64, 64], "rate": 2e-3, "tau": 0.05, "weight_temp": 10.0, "expectile": 0.9, "gamma": 0.95}
 CMFREC = {"k": 10, "user_bias": False, "item_bias": False, "center": False}
+CACHED = "ours, tuned, second run"
 
 # For each work, its contestants: a name, the side, the probe, the number of cores, and the probe's options.
 WORKS = {
@@ -35,10 +37,12 @@ WORKS = {
         ("ours, 2 cores", "ours", "iql_rate", 2, {}),
         ("d3rlpy, 2 cores", "peers", "iql_rate", 2, {}),
     ],
+    "td3+bc": [("ours", "ours", "td3_bc_rate", 1, {}), ("d3rlpy", "peers", "td3_bc_rate", 1, {})],
     "pendulum": [
         ("ours", "ours", "pendulum", 1, {}),
         ("d3rlpy", "peers", "pendulum", 1, {"hidden": [256, 256], "rate": 3e-4}),  # its defaults
         ("ours, tuned", "ours", "pendulum", 1, OURS),
+        (CACHED, "ours", "pendulum", 1, OURS),
         ("d3rlpy, tuned", "peers", "pendulum", 1, D3RLPY),
     ],
     "greedy": [
@@ -62,7 +66,7 @@ WORKS = {
     "refit": [(f"{labels:,} labels", "ours", "refit", 1, {"labels": labels}) for labels in (100, 1000)],
     "wide": [
         (f"{rows:,} x {columns:,}", "ours", "wide", 1, {"rows": rows, "columns": columns})
-        for rows, columns in [(50_000, 768), (5_000, 4096)]
+        for rows, columns in [(50_000, 768), (500_000, 768), (5_000, 4096)]
     ],
     "train": [("one core", "ours", "train", 1, {}), ("two cores", "ours", "train", 2, {})],
     "csv": [(reader, "ours", "read_csv", 1, {"reader": reader}) for reader in ("ours", "pandas")],
@@ -83,10 +87,12 @@ WORKS = {
 }
 
 
-def run_probe(side: str, probe: str, cores: int, options: dict) -> dict:
-    """A probe's figures, from a fresh process that is held to these cores and has no compilation cache."""
+def run_probe(side: str, probe: str, cores: int, options: dict, compiled: str | None = None) -> dict:
+    """A probe's figures, from a fresh process on these cores, with no compilation cache but `compiled`."""
     threads = {f"{name}_NUM_THREADS": str(cores) for name in ("OMP", "OPENBLAS", "MKL")}
-    env = os.environ | threads | {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_COMPILATION_CACHE": "false"}
+    env = os.environ | threads | {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_COMPILATION_CACHE": str(bool(compiled))}
+    if compiled:
+        env |= {"JAX_COMPILATION_CACHE_DIR": compiled, "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0"}
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
     command = ["taskset", "-c", allowed, PYTHONS[side], HERE / f"{side}.py", probe, json.dumps(options)]
     return json.loads(subprocess.check_output(command, env=env, text=True).splitlines()[-1])
@@ -104,7 +110,9 @@ def setting(side: str) -> dict[str, str]:
 
 def measure(work: str, who: str, seed: int) -> dict:
     side, probe, cores, options = next(contestant[1:] for contestant in WORKS[work] if contestant[0] == who)
-    figures = run_probe(side, probe, cores, options | {"seed": seed})
+    with TemporaryDirectory() as folder:
+        for _ in range(2 if who == CACHED else 1):
+            figures = run_probe(side, probe, cores, options | {"seed": seed}, folder if who == CACHED else None)
     if "rows" in figures:
         figures |= run_probe("ours", "reward_error", cores, {"rows": figures.pop("rows")})
     return {name: float(f"{value:.4g}") for name, value in figures.items()} | setting(side)

@@ -281,4 +281,5 @@ website:
           - cli/simulate.ipynb
           - cli/using.ipynb
           - core/compiled.ipynb
+          - core/cluster.ipynb
           - core/plots.ipynb

@@ -7,6 +7,7 @@ import pytest
 from gymnasium import spaces
 
 import rlf_nb as rlf
+from rlf_nb.offline.q_learning import QLearning
 from rlf_nb.tasks.two_rooms import two_rooms_data
 
 
@@ -64,3 +65,13 @@ def test_a_choice_that_the_log_never_held_is_never_taken():
     actions = 1 + 2 * (spots[:, 0] > 0)
     data = rlf.Transitions(spots, actions, spots, -np.ones(500), action_space=spaces.Discrete(5))
     assert set(rlf.train(data, "cloning")(np.linspace(-1e4, 1e4, 99)[:, None])) == {1, 3}
+
+
+def test_a_cluster_trains_the_same_candidates(offers, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    learners = ["cloning", QLearning(steps=300)]
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, processes=False, local_directory=tmp_path, **options) as cluster:
+        there = rlf.train(offers, learners, address=cluster.scheduler_address)
+        assert cluster.workers[0].state.executed_count == 2
+    assert there.candidates.equals(rlf.train(offers, learners).candidates)

@@ -28,7 +28,12 @@ class Draws(NamedTuple):
 
 
 class Estimator(ABC):
-    """Says what policies would earn, from a log alone."""
+    """Says what policies would earn, from a log alone. A subclass defines `fit` and `draws`.
+
+    Example:
+        >>> from rlf_nb.evaluation.estimate import summarise
+        >>> print(summarise(MyEstimator().fit(data).draws(policy)))
+    """
 
     @abstractmethod
     def fit(self, data: Transitions) -> Self:
@@ -42,16 +47,28 @@ class Estimator(ABC):
 class ReturnEstimate(NamedTuple):
     """What a log says about a policy. Print it for the answer in words.
 
-    `value` is the policy's mean return over `horizon` steps, and `logged` the log's own from the same starts.
-    `gain` is their difference. Each has an interval that should hold the truth with the probability `coverage`.
+    Attributes:
+        gain, gain_lower, gain_upper: The policy's mean return less the log's, and its interval.
+        value, lower, upper: The policy's mean return, and its interval.
+        logged, logged_lower, logged_upper: The log's own, from the same starts.
+        coverage: The probability with which each interval should hold the truth.
+        horizon: The steps that a return is summed over.
+        outside: The share of the policy's steps with nothing like them in the log.
+        reward_deviation: The standard deviation of `value` that more labels would shrink.
+        log_deviation: The one that only a longer log would.
+        units: Those of the returns, where they are not the rewards' own.
+
+    Example:
+        >>> study.evaluate(policy).gain_lower > 0
+        True
     """
 
     value: float
     lower: float
     upper: float
-    reward_deviation: float  # the standard deviation of `value` that more labels would shrink
-    log_deviation: float  # the one that only a longer log would
-    outside: float  # the share of the policy's steps with nothing like them in the log
+    reward_deviation: float
+    log_deviation: float
+    outside: float
     horizon: int
     logged: float
     logged_lower: float
@@ -60,7 +77,7 @@ class ReturnEstimate(NamedTuple):
     gain_lower: float
     gain_upper: float
     coverage: float = 0.9
-    units: str = ""  # where they are not the rewards' own
+    units: str = ""
 
     @property
     def verdict(self) -> str:

@@ -46,6 +46,27 @@ class Posterior(Protocol):
     ) -> Float[np.ndarray, "count n"]: ...
 
 
+def _in_log_terms(log: Episodes, steps: Rollout) -> Transitions:
+    """Simulated steps in the log's own terms."""
+    actions, ended = steps.actions, steps.ended
+    data, coded = log.data, actions[:, 0].astype(int) if log.coding.discrete else actions
+    own = coded if data.layout.action_labels else log.coding.decode(coded)
+    before, after = log.representation.invert(steps.states), log.representation.invert(steps.next_states)
+    cut = steps.last & ~ended
+    return Transitions(
+        before,
+        own,
+        after,
+        None,
+        ended,
+        cut,
+        has_next=~cut & (~ended | log.ends_have_next),
+        layout=data.layout,
+        action_space=data.action_space,
+        episode=np.arange(len(own)),
+    )
+
+# %% ../../nbs/evaluation/step_rewards.ipynb #9b2f535c
 _FUNCTIONS, _ROWS = 200, 3000
 
 
@@ -59,16 +80,13 @@ class PosteriorRewards:
         self.errors = np.full(len(log.states), np.nan)
         self.errors[labelled] = log.data.rewards[labelled] - posterior.predict(log.data, labelled).mean
 
-    def _transitions(self, steps: Rollout) -> Transitions:
-        return self._log.transitions(steps.states, steps.actions, steps.next_states, steps.ended, steps.last)
-
     def mean(self, steps: Rollout, member: int) -> Float[np.ndarray, " n"]:
-        return self._posterior.predict(self._transitions(steps)).mean
+        return self._posterior.predict(_in_log_terms(self._log, steps)).mean
 
     def doubt(self, steps: Rollout, weights: Float[np.ndarray, " n"]) -> Float[np.ndarray, " draw"]:
         """How far the weighted sum of the steps' rewards is from its mean, in each drawn function."""
         some = even_rows(len(weights), _ROWS)
-        functions = self._posterior.sample(self._transitions(steps), _FUNCTIONS, self._seed, some)
+        functions = self._posterior.sample(_in_log_terms(self._log, steps), _FUNCTIONS, self._seed, some)
         totals = functions @ weights[some] * len(weights) / len(some)
         return totals - totals.mean()
 

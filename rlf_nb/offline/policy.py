@@ -31,10 +31,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% ../../nbs/offline/policy.ipynb #93ad1649
-def _chunks(columns: np.ndarray, size: int = 4096) -> list[np.ndarray]:
-    return np.split(columns, range(size, len(columns), size))
-
-
 @dataclass(frozen=True, eq=False)
 class Policy:
     """A deterministic policy, which takes and gives a log's own values. Training returns one, and `load` reads one.
@@ -140,6 +136,10 @@ class Policy:
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write an ONNX file, which acts as this policy does, without Python or JAX. It needs the `onnx` extra.
 
+        Args:
+            path: The file to write.
+            overwrite: Whether to replace one that exists.
+
         Example:
             >>> policy.export("ward.onnx")
             >>> onnxruntime.InferenceSession("ward.onnx").run(None, {"observations": rows})[0]
@@ -164,6 +164,10 @@ class Policy:
         return Policy(**read_policy(path))
 
 # %% ../../nbs/offline/policy.ipynb #0293fdc5
+def _chunks(columns: np.ndarray, size: int = 4096) -> list[np.ndarray]:
+    return np.split(columns, range(size, len(columns), size))
+
+
 def _columns(policy: Policy, observations: Any) -> tuple[Float[np.ndarray, "n column"], bool]:
     rows, batched = policy.layout.flatten(observations)
     if (infinite := np.isinf(rows)).any():

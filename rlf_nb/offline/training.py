@@ -50,7 +50,15 @@ class Updater(eqx.Module):
 
 
 class Learner(Updater):
-    """A way to get a policy from a log."""
+    """A way to get a policy from a log. A subclass defines `init`, `update` and `policy`.
+
+    Attributes:
+        steps: The number of updates, rounded up to hundreds.
+        batch: The transitions in each.
+
+    Example:
+        >>> policy = study.train(["iql", MyLearner(steps=1000)])  # the architecture page writes one
+    """
 
     gives_advantages: ClassVar[bool] = False  # whether its outputs for choices are advantages, and not logits
 

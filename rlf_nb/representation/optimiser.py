@@ -58,6 +58,6 @@ class Adam(eqx.Module):
         progress = self.anneal * trained.moments.count / self.steps
         rate = optax.cosine_decay_schedule(self.learning_rate, decay_steps=1)(progress)
         direction, moments = optax.scale_by_adam().update(gradient, trained.moments)
-        vector = trained.vector - rate * direction
-        target_vector = optax.incremental_update(vector, trained.target_vector, self.polyak)
+        vector = trained.vector - rate * jnp.asarray(direction)
+        target_vector = self.polyak * vector + (1 - self.polyak) * trained.target_vector
         return Trained(vector, target_vector, moments, trained.structure, trained.shapes), extra

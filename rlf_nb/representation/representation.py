@@ -42,7 +42,11 @@ def _no_columns() -> Int[np.ndarray, " none"]:
 
 @dataclass(frozen=True, eq=False)
 class Representation:
-    """A map from flat observations to finite, standardised columns."""
+    """A map from flat observations to finite, standardised columns. Over 200 numbers are reduced to fewer.
+
+    Example:
+        >>> columns = rlf.Representation.fit(data)(data.observations)
+    """
 
     layout: Layout
     shift: Float64[np.ndarray, " obs"]  # 0 for a category

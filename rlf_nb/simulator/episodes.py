@@ -114,24 +114,3 @@ class Episodes:
         """An encoder of columns of these categories and then a state, with Fourier features of that state."""
         frequencies = fourier_frequencies(self.time_scale, fourier, np.random.default_rng(0))
         return Encoder((*before, *self.representation.categories), np.pad(frequencies, [(len(before), 0), (0, 0)]))
-
-    def transitions(
-        self, states: np.ndarray, actions: np.ndarray, next_states: np.ndarray, ended: np.ndarray, last: np.ndarray
-    ) -> Transitions:
-        """Simulated steps in the log's own terms."""
-        data, coded = self.data, actions[:, 0].astype(int) if self.coding.discrete else actions
-        own = coded if data.layout.action_labels else self.coding.decode(coded)
-        before, after = self.representation.invert(states), self.representation.invert(next_states)
-        cut = last & ~ended
-        return Transitions(
-            before,
-            own,
-            after,
-            None,
-            ended,
-            cut,
-            has_next=~cut & (~ended | self.ends_have_next),
-            layout=data.layout,
-            action_space=data.action_space,
-            episode=np.arange(len(own)),
-        )

@@ -7,6 +7,7 @@ __all__ = ['irrelevant_columns']
 
 # %% ../../nbs/simulator/relevance.ipynb #8171d33a
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -47,7 +48,7 @@ def irrelevant_columns(log: Episodes, dynamics: Dynamics, reward: RewardNetwork)
             parts += [motion.probabilities(index) for index in range(len(motion.logits))]
         return np.column_stack(parts)
 
-    def next_numbers(rows: np.ndarray, states: np.ndarray, _: np.ndarray) -> np.ndarray:
+    def next_numbers(rows: np.ndarray, states: np.ndarray, _: np.ndarray) -> Any:
         return states[:, :0] if dynamics.motion is None else dynamics.motion(joined(log.actions[rows], states)).location
 
     needed = (np.array(log.representation.categories) > 0) | dynamics.controlled | (log.time_scale.deviation == 0)

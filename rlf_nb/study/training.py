@@ -8,6 +8,8 @@ __all__ = ['LEARNERS', 'Learners', 'choose', 'Candidate', 'train_candidates', 't
 # %% ../../nbs/study/training.ipynb #20c13bf9
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from ..core.cluster import connect
 from ..data.errors import listing
 from ..data.transitions import Transitions
 from ..evaluation.estimate import summarise
@@ -28,7 +31,6 @@ from ..offline.problem import Problem, check_log, is_indifferent, pose, pose_foc
 from ..offline.q_learning import QLearning
 from ..offline.td3_bc import TD3BC
 from ..offline.training import Learner, fit_policy, progress_bar
-from ..simulator.support import Support
 
 # %% ../../nbs/study/training.ipynb #97abe0f9
 LEARNERS: dict[str, Learner] = {
@@ -78,17 +80,24 @@ def choose(rows: Sequence[dict[str, Any]]) -> tuple[int, str]:
 _FIGURES = ("gain", "gain_lower", "gain_upper", "value", "outside")
 
 
-def _estimator(data: Transitions, problem: Problem, support: Support, posterior: Posterior | None) -> ReplayEstimator:
+def _estimator(data: Transitions, problem: Problem, posterior: Posterior | None) -> ReplayEstimator:
     horizon = None if shows_episodes(problem.episodes) else round(1 / (1 - problem.discount))
     same_columns = not len(problem.time_scale.representation.ignored)
     return ReplayEstimator(
-        posterior, horizon, seed=problem.seed, members=3, support=support if same_columns else None
+        posterior, horizon, seed=problem.seed, members=3, support=problem.support if same_columns else None
     ).fit(data)
 
 
 class Candidate(NamedTuple):
     policy: Policy
     row: dict[str, Any]  # of `Policy.candidates`
+
+
+def _unless_diverged(learner: Learner, problem: Problem) -> Policy | None:
+    try:
+        return fit_policy(learner, problem)
+    except FloatingPointError:
+        return None
 
 # %% ../../nbs/study/training.ipynb #b4b68e4a
 def train_candidates(
@@ -97,25 +106,30 @@ def train_candidates(
     learners: dict[str, Learner] | None = None,  # by default, those that suit the log
     posterior: Posterior | None = None,
     tick: Callable[[], Any] = lambda: None,
+    address: str | None = None,
 ) -> list[Candidate]:
     """Each learner's policy, with its estimated gain."""
-
-    def attempt(name: str, learner: Learner) -> Candidate | None:
-        try:
-            policy = fit_policy(learner, problem)
-        except FloatingPointError:
-            return None
-        estimate = summarise(estimator.result().draws(policy))
-        tick()
-        return Candidate(policy, {"learner": name} | {figure: getattr(estimate, figure) for figure in _FIGURES})
-
-    slowest_first = dict(reversed((learners or _suitable(problem)).items()))
-    with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as pool:
-        estimator = pool.submit(_estimator, data, problem, problem.support, posterior)
-        trained = list(filter(None, pool.map(attempt, slowest_first, slowest_first.values())))
-    if not trained:
+    candidates = []
+    with threadpool_limits(1), ExitStack() as stack:
+        workers = threads = stack.enter_context(ThreadPoolExecutor(cpu_count()))
+        stack.callback(threads.shutdown, cancel_futures=True)
+        sent = problem
+        if address is not None:
+            workers = stack.enter_context(connect(address)).get_executor(pure=False)
+            sent = copy(problem)  # which the estimator does not add to while it is being sent
+        estimator = threads.submit(_estimator, data, problem, posterior)
+        learners = learners or _suitable(problem)
+        fits = {name: workers.submit(_unless_diverged, learner, sent) for name, learner in learners.items()}
+        for name, fit in fits.items():
+            if (policy := fit.result()) is not None:
+                estimate = summarise(estimator.result().draws(policy))._asdict()
+                candidates.append(
+                    Candidate(policy, {"learner": name} | {figure: estimate[figure] for figure in _FIGURES})
+                )
+            tick()
+    if not candidates:
         raise FloatingPointError("Every learner diverged. Are some rewards or observations far larger than the rest?")
-    return trained[::-1]
+    return candidates
 
 
 def _chosen(policy: Policy, rows: Sequence[dict[str, Any]], winner: int, reason: str) -> Policy:
@@ -132,6 +146,7 @@ def train(
     discount: float | None = None,
     progress: bool = True,
     posterior: Posterior | None = None,
+    address: str | None = None,
 ) -> Policy:
     """Train the best policy that a log with every reward supports. For a log with few labels, use `Study.train`.
 
@@ -143,6 +158,7 @@ def train(
         discount: What a reward one step later is worth; by default chosen from the log's time scale.
         progress: Whether to show a bar in a terminal or a notebook.
         posterior: The reward model that annotated the data, whose doubt then counts in the comparison.
+        address: Of a Dask scheduler, whose workers then train the candidates. It needs the `dask` extra.
 
     Returns:
         The candidate with the best cautious gain over the log, or the log's clone if none is shown to help.
@@ -167,6 +183,6 @@ def train(
     with progress_bar(progress, total=1 + (len(learners) if learners else 4), desc="training", unit="stage") as bar:
         problem = pose_focused(data, seed, discount)
         bar.update()
-        policies, rows = zip(*train_candidates(data, problem, learners, posterior, bar.update), strict=True)
+        policies, rows = zip(*train_candidates(data, problem, learners, posterior, bar.update, address), strict=True)
     winner, reason = choose(rows)
     return _chosen(policies[winner], rows, winner, reason)
