@@ -378,3 +378,8 @@ def test_a_file_cut_off_in_a_row_with_an_inch_mark(tmp_path):
         read_table(path)
     path.write_text('part,size,price\nbolt,3,1\n"long\npipe",4,')
     assert len(read_table(path)) == 2
+
+
+def test_a_table_that_was_copied_with_its_markdown_fence(tmp_path):
+    (path := tmp_path / "pasted.csv").write_text("```csv\npart,size\nbolt,3\nnut,4\n```\n")
+    assert read_table(path).to_numpy().tolist() == [["bolt", "3"], ["nut", "4"]]

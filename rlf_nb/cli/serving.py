@@ -9,23 +9,35 @@ __all__ = ['act', 'export']
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
 from .common import Overwrite, check_output, many
+from ..data.errors import listing, spelling
 
 # %% ../../nbs/cli/serving.ipynb #b9a29105
 _PolicyFile = Annotated[Path, Argument(metavar="POLICY", help="A file that `rlf train` wrote.")]
 
 
-def _observations(table: Any, layout: Any) -> Any:
-
-    from rlf_nb.data.cells import find_column
+def _column(table: Any, name: str, labels: tuple[str, ...]) -> Any:
+    from rlf_nb.data.cells import refuse_cells
     from rlf_nb.data.columns import read_values
+
+    values = read_values(table, name, words=bool(labels))
+    if labels:
+        known = {"", *map(spelling, labels)}
+        unknown = [word for word in set(values) if spelling(word) not in known]
+        refuse_cells(table, name, np.isin(values, unknown), f"is not among the log's categories, {listing(labels)}")
+    return values
+
+
+def _observations(table: Any, layout: Any) -> Any:
+    from rlf_nb.data.cells import find_column
 
     by_position = not layout.parts[0].path and table.shape[1] == len(layout.names)
     names = table.columns if by_position else [find_column(table, name) for name in layout.names]
-    worded = [bool(part.labels) for part in layout.parts for _ in range(part.width)]
-    return layout.from_readable([read_values(table, name, words) for name, words in zip(names, worded, strict=True)])
+    labels = [part.labels for part in layout.parts for _ in range(part.width)]
+    return layout.from_readable([_column(table, *column) for column in zip(names, labels, strict=True)])
 
 # %% ../../nbs/cli/serving.ipynb #7aa26591
 def act(

@@ -40,7 +40,7 @@ def _dry_run(picture: Path, overwrite: bool, backdrop: Any, *arguments: Any, **o
     save_picture(draw_simulation(simulation, backdrop), picture, overwrite, dpi=110)
     print(f"Saved {picture}")
 
-
+# %% ../../nbs/cli/simulate.ipynb #7386f4e6
 def demo(
     budget: _Budget = 60,
     seed: _Seed = 0,

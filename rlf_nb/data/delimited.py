@@ -102,12 +102,12 @@ def _read_csv(path: Path, encoding: str, **options: Any) -> pd.DataFrame:
 
 # %% ../../nbs/data/delimited.ipynb #8f1026c8
 def _split(path: Path, width: int, numeric: set[int], **dialect: Any) -> pd.DataFrame:
-    """A row for each record. The `numeric` columns are numbers if they can be, and the others text."""
+    """A row for each record, with a spare last column. The `numeric` ones are numbers if they can be, the rest text."""
     table = _read_csv(
         path,
-        names=range(width),
-        dtype={i: TEXT for i in range(width) if i not in numeric},
-        na_values=dict.fromkeys(numeric, _MISSING),
+        names=range(width + 1),
+        dtype={i: TEXT for i in range(width + 1) if i not in numeric},
+        na_values={i: _MISSING if i < width else [""] for i in numeric},
         keep_default_na=False,
         skipinitialspace=True,
         skip_blank_lines=False,
@@ -168,7 +168,8 @@ def read_delimited(
     planned = set(plan({name: int(i in plain) for i, name in enumerate(names)}, rows))
     numeric = {i for i in plain if names[i] in planned and mark in (".", ",")}
     dialect = {"sep": delimiter, "decimal": mark if numeric else ".", "skiprows": header + 1, "encoding": encoding}
-    table = _split(path, max(map(len, head[header:])) + 1, numeric, **dialect)
+    width = max(map(len, head[header:]))
+    table = _split(path, width, {*numeric, width}, **dialect)
     table.index = pd.RangeIndex(header + 2, header + 2 + len(table), name="line")
     used = pd.DataFrame(
         {i: cells != "" if cells.dtype == TEXT else cells.notna() for i, cells in table.items()}, dtype=bool

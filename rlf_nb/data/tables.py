@@ -143,6 +143,8 @@ def _tidy(table: pd.DataFrame, expected: Collection[str]) -> pd.DataFrame:
     for name, cells in list(table.items()):
         if str(name).startswith(headers.UNNAMED) and (cells.isna() | cells.isin([""])).all():
             del table[name]
+    if table.size and table.iloc[-1, 0] == "```":  # the end of a block that was copied from Markdown
+        table = table.iloc[:-1]
     headers.check_header(table, expected)
     named = [name for name in table.columns if not name.startswith(headers.UNNAMED)]
     if len(named) > 1 and not all(map(headers.starts_with_digit, named)):

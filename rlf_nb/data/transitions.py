@@ -201,31 +201,8 @@ class _Variants(_Views):
         return digest.hexdigest()
 
 # %% ../../nbs/data/transitions.ipynb #fde07ca0
-@dataclass(frozen=True, init=False, eq=False, repr=False)
-class Transitions(_Variants):
-    """A log of transitions, as read-only NumPy arrays with a row for each.
-
-    Build one from rows that are already paired. `rlf.load` pairs the steps of a log.
-
-    Args:
-        observations, next_observations: Arrays or dictionaries of arrays, of numbers or words. NaN is a missing value.
-        actions: A word, a number or a vector for each row.
-        rewards: NaN where not observed. `estimated` marks those that a model gave, with their `reward_deviation`.
-        terminated, truncated: Whether no reward follows the step, and whether the log merely stops there.
-        has_next: False at an episode's last step if its successor was not logged.
-        action_space, discrete: The actions' space, or only whether they are choices. Inferred by default.
-        episode, step: Whole numbers. By default, an episode starts wherever a row does not continue the last.
-        ids: Columns to show with each row, which no model reads.
-        propensities: The probability with which each logged action was chosen.
-        allowed, next_allowed: Masks over `choices`, before and after the step. The second defaults to the next step's.
-        layout, observation_names, action_names: How an observation becomes a row, and what the columns are called.
-        env_id, env_spec, reference_scores: The source's environment and its settings; the returns that score 0 and 100.
-
-    Example:
-        >>> data = rlf.Transitions([[0.0], [1.0]], ["right", "left"], [[1.0], [0.0]], rewards=[1.0, float("nan")])
-        >>> data.choices.tolist(), data.labelled.tolist()
-        (['left', 'right'], [True, False])
-    """
+class _Checked(_Variants):
+    """How the fields are made from what the caller gives."""
 
     def __init__(
         self,
@@ -261,12 +238,39 @@ class Transitions(_Variants):
         self._set(**_choice_fields(self, propensities, allowed, next_allowed))
         self._set(env_id=env_id, env_spec=env_spec, reference_scores=reference_scores)
 
+# %% ../../nbs/data/transitions.ipynb #be252aeb
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Transitions(_Checked):
+    """A log of transitions, as read-only NumPy arrays with a row for each.
+
+    Build one from rows that are already paired. `rlf.load` pairs the steps of a log.
+
+    Args:
+        observations, next_observations: Arrays or dictionaries of arrays, of numbers or words. NaN is a missing value.
+        actions: A word, a number or a vector for each row.
+        rewards: NaN where not observed. `estimated` marks those that a model gave, with their `reward_deviation`.
+        terminated, truncated: Whether no reward follows the step, and whether the log merely stops there.
+        has_next: False at an episode's last step if its successor was not logged.
+        action_space, discrete: The actions' space, or only whether they are choices. Inferred by default.
+        episode, step: Whole numbers. By default, an episode starts wherever a row does not continue the last.
+        ids: Columns to show with each row, which no model reads.
+        propensities: The probability with which each logged action was chosen.
+        allowed, next_allowed: Masks over `choices`, before and after the step. The second defaults to the next step's.
+        layout, observation_names, action_names: How an observation becomes a row, and what the columns are called.
+        env_id, env_spec, reference_scores: The source's environment and its settings; the returns that score 0 and 100.
+
+    Example:
+        >>> data = rlf.Transitions([[0.0], [1.0]], ["right", "left"], [[1.0], [0.0]], rewards=[1.0, float("nan")])
+        >>> data.choices.tolist(), data.labelled.tolist()
+        (['left', 'right'], [True, False])
+    """
+
     def conform(self, layout: Layout, action_space: spaces.Space | None = None) -> "Transitions":
         """These transitions in another log's columns, categories and choices, so that its models can read them."""
         same = layout == self.layout and action_space in (None, self.action_space)
         return self if same else _conform(self, layout, action_space)
 
-# %% ../../nbs/data/transitions.ipynb #be252aeb
+# %% ../../nbs/data/transitions.ipynb #08287090
 def _step_fields(
     observations: Any, actions: Any, successors: Any, layout: Any, space: Any, discrete: bool | None
 ) -> dict[str, Any]:
@@ -292,7 +296,7 @@ def _step_fields(
     )
 
 
-def _ending_fields(data: Transitions, terminated: Any, truncated: Any, has_next: Any) -> dict[str, Any]:
+def _ending_fields(data: _Checked, terminated: Any, truncated: Any, has_next: Any) -> dict[str, Any]:
     count, successors = len(data), data.next_observations
     terminated = as_flags(terminated, "terminated", count)
     truncated = as_flags(truncated, "truncated", count) & ~terminated
@@ -303,9 +307,9 @@ def _ending_fields(data: Transitions, terminated: Any, truncated: Any, has_next:
         successors = np.where(has_next[:, None], successors, data.observations)
     return dict(terminated=terminated, truncated=truncated, has_next=has_next, next_observations=successors)
 
-# %% ../../nbs/data/transitions.ipynb #08287090
+# %% ../../nbs/data/transitions.ipynb #e85a1b18
 def _source_fields(
-    data: Transitions, episode: Any, step: Any, ids: Mapping[str, Any], observation_names: Any, action_names: Any
+    data: _Checked, episode: Any, step: Any, ids: Mapping[str, Any], observation_names: Any, action_names: Any
 ) -> dict[str, Any]:
     count = len(data)
     episode = np.r_[0, np.cumsum(~_follows(data)[:-1])] if episode is None else as_whole(episode, "episode", count)
@@ -322,7 +326,7 @@ def _source_fields(
     )
 
 
-def _choice_fields(data: Transitions, propensities: Any, allowed: Any, next_allowed: Any) -> dict[str, Any]:
+def _choice_fields(data: _Checked, propensities: Any, allowed: Any, next_allowed: Any) -> dict[str, Any]:
     count = len(data)
     if propensities is not None:
         propensities = as_column(propensities, "propensities", count).astype(np.float64, copy=False)

@@ -138,7 +138,9 @@ def _outcomes(
         source, options = _own_file(timeline.data, column)
     if isinstance(source, Mapping | pd.Series):
         source = pd.Series(source, name=column).rename_axis(keys).reset_index()
-    table = _as_table(source, [*keys, column], options)
+    table = _as_table(source, [*keys, "episode", column], options)
+    if keys == ["episode_id"]:  # as `load` calls a column of names that was headed `episode`
+        keys = [_optional(table, "episode_id") or "episode"]
     values = _outcome_values(table, find_column(table, column), order)
     names = _joined([parse_text(table, key) for key in keys])
     return table, _outcome_lines(table, find_column(table, column), names, values)
