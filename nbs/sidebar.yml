@@ -93,6 +93,7 @@ website:
           - offline/model_based.ipynb
           - offline/policy.ipynb
           - offline/answers.ipynb
+          - offline/masks.ipynb
           - offline/familiarity.ipynb
           - offline/export.ipynb
           - offline/policy_files.ipynb

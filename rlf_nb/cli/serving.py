@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from typer import Argument, Option
 
-from .common import Overwrite, check_output, many
+from .common import Overwrite, check_output, many, split_names
 from ..data.errors import listing, spelling
 
 # %% ../../nbs/cli/serving.ipynb #b9a29105
@@ -39,6 +39,15 @@ def _observations(table: Any, layout: Any) -> Any:
     labels = [part.labels for part in layout.parts for _ in range(part.width)]
     return layout.from_readable([_column(table, *column) for column in zip(names, labels, strict=True)])
 
+
+def _mask(table: Any, policy: Any, named: list[str]) -> Any:
+    from rlf_nb.data.roles import pick
+    from rlf_nb.offline.masks import stated_mask
+
+    if named:
+        return stated_mask(table, pick({"allowed": named}, "allowed", table.columns))
+    return stated_mask(table, policy.settings.get("allowed", ()))
+
 # %% ../../nbs/cli/serving.ipynb #7aa26591
 def act(
     policy: _PolicyFile,
@@ -46,6 +55,9 @@ def act(
     out: Annotated[Path | None, Option("--out", "-o", help="The table to write. Default: FILE-actions.csv.")] = None,
     decimal: Annotated[str | None, Option(help="The decimal mark, . or , where the numbers do not show it.")] = None,
     encoding: Annotated[str | None, Option(help="The encoding of a CSV file that is not UTF-8.")] = None,
+    allowed: Annotated[
+        list[str] | None, Option(help="A column for each choice, saying whether it is open. Default: as in the log.")
+    ] = None,
     sheet: Annotated[str | None, Option(help="The worksheet, in a workbook with several.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -61,7 +73,10 @@ def act(
     if not len(table):
         raise ValueError(f"{file} has no rows below its header.")
     rows = _observations(table, loaded.layout)
-    actions, familiarity = loaded(rows).reshape(len(rows), -1).T, loaded.familiarity(rows)
+    actions, familiarity = (
+        loaded(rows, _mask(table, loaded, split_names(allowed))).reshape(len(rows), -1).T,
+        loaded.familiarity(rows),
+    )
     names = ["action"] if len(actions) == 1 else [f"action_{index}" for index in range(len(actions))]
     answers = dict(zip(names, actions, strict=True)) | {"familiarity": familiarity.round(3)}
     table = table.rename(columns={name: f"{name} (log)" for name in table.columns if name.lower() in answers})

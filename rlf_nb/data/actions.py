@@ -130,6 +130,9 @@ def read_mask(mask: Any, choices: np.ndarray, field: str, count: int) -> Bool[np
         names = {f" {spelling(name).replace('_', ' ')}": name for name in sorted(mask, key=len)}
         endings = [f" {spelling(choice).replace('_', ' ')}" for choice in choices]
         matched = [next((name for words, name in names.items() if words.endswith(end)), None) for end in endings]
+        in_order = all(name in (None, given) for name, given in zip(matched, mask, strict=False))
+        if None in matched and choices.dtype == object and not in_order:
+            raise DataError(f"{field} has nothing for {choices[matched.index(None)]!r}; it has {listing(mask)}")
         mask = np.column_stack([mask[name] for name in (mask if None in matched else matched)])
     mask = as_numbers(mask, field)
     if mask.ndim == 2 and choices.dtype.kind == "i" and 0 <= choices.min() <= choices.max() < mask.shape[1]:

@@ -19,8 +19,9 @@ from jaxtyping import Float
 from scipy.special import softmax
 
 from ..data.layout import Layout
-from .answers import allowed_scores, decide, plain
+from .answers import decide, plain
 from .familiarity import Familiarity
+from .masks import allowed_scores, stated_mask
 from .policy_files import read_policy, write_policy
 from ..representation.actions import ActionCoding
 from ..representation.networks import MLP, Encoder
@@ -93,7 +94,8 @@ class Policy:
 
         Args:
             observations: One or a batch, as the log had them: arrays, dictionaries, a list of those, or a DataFrame.
-            allowed: A mask over `choices`, or bounds `(low, high)` on continuous actions; once, or for each.
+            allowed: The open choices, a mask over `choices`, or bounds `(low, high)` on continuous actions; once, or
+                for each. Observations that hold the log's own mask fields are kept to those too.
 
         Returns:
             An array with an action for each observation; or, for one, a value that `json.dumps` accepts.
@@ -102,8 +104,8 @@ class Policy:
             >>> policy({"Fever": 39.5, "Cough": "dry"}, allowed=policy.choices != "drug")
             'rest'
         """
-        columns, batched = _columns(self, observations)
-        actions = decide(self.outputs(columns), self.coding, allowed)
+        outputs, batched = _open_outputs(self, observations)
+        actions = decide(outputs, self.coding, allowed)
         return actions if batched else plain(actions)
 
     def familiarity(self, observations: Any) -> Any:
@@ -178,13 +180,21 @@ def _columns(policy: Policy, observations: Any) -> tuple[Float[np.ndarray, "n co
     return policy.representation(rows), batched
 
 
-def _explain(policy: Policy, observations: Any, allowed: Any) -> dict[str, Any] | list[dict[str, Any]]:
+def _open_outputs(policy: Policy, observations: Any) -> tuple[Float[np.ndarray, "n outputs"], bool]:
     columns, batched = _columns(policy, observations)
-    outputs, shares = policy.outputs(columns), np.atleast_1d(policy.familiarity(observations)).tolist()
+    outputs = policy.outputs(columns)
+    if patterns := policy.settings.get("allowed"):
+        outputs = allowed_scores(outputs, policy.choices, stated_mask(observations, patterns))
+    return outputs, batched
+
+# %% ../../nbs/offline/policy.ipynb #1adb5ee8
+def _explain(policy: Policy, observations: Any, allowed: Any) -> dict[str, Any] | list[dict[str, Any]]:
+    outputs, batched = _open_outputs(policy, observations)
+    shares = np.atleast_1d(policy.familiarity(observations)).tolist()
     actions = decide(outputs, policy.coding, allowed).tolist()
     answers = [{"action": action, "familiarity": share} for action, share in zip(actions, shares, strict=True)]
     if policy.coding.discrete:
-        kind, scores = policy.settings.get("outputs", "probability"), allowed_scores(outputs, policy.coding, allowed)
+        kind, scores = policy.settings.get("outputs", "probability"), allowed_scores(outputs, policy.choices, allowed)
         scores = softmax(scores, axis=1) if kind == "probability" else scores - scores.max(axis=1, keepdims=True)
         for answer, row in zip(answers, scores.tolist(), strict=True):
             answer[kind] = {

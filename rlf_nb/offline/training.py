@@ -165,7 +165,10 @@ def _settings(learner: Learner, run: Run) -> dict[str, Any]:
     outputs = (
         {"outputs": "advantage" if learner.gives_advantages else "probability"} if run.problem.coding.discrete else {}
     )
-    return {"learner": type(learner).__name__} | run.problem.settings | plain | run.choices | outputs
+    origin = run.problem.data.origin
+    fields_of_masks = np.atleast_1d(origin.options.get("allowed", ()) if origin else ())
+    masks = {"allowed": fields_of_masks.tolist()} if fields_of_masks.dtype.kind == "U" else {}
+    return {"learner": type(learner).__name__} | run.problem.settings | plain | run.choices | outputs | masks
 
 
 def fit_policy(
