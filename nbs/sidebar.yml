@@ -262,7 +262,9 @@ website:
           - experiments/feedback_runs.ipynb
           - experiments/label_benchmark.ipynb
           - experiments/label_runs.ipynb
+          - experiments/pamc_rivals.ipynb
           - experiments/pamc_runs.ipynb
+          - experiments/pamc_tables.ipynb
           - experiments/pipelines.ipynb
           - experiments/suite_gymnasium.ipynb
           - experiments/suite_published.ipynb

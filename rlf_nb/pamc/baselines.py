@@ -80,6 +80,8 @@ _WIDTH = 64
 class NetworkRewards:
     """A perceptron's estimate of each reward."""
 
+    network = property(lambda self: self._descent.weights, doc="It gives centred rewards, in units of `spread`.")
+
     def __init__(
         self,
         learning_rate: float = 0.01,
@@ -95,16 +97,17 @@ class NetworkRewards:
 
     def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
         if self._descent is None:
-            self._inputs = PairInputs.fit(batch)
-            self._encoders = self._inputs.encoders
+            self.inputs = PairInputs.fit(batch)
+            self._encoders = self.inputs.encoders
             sizes = sum(encoder.width for encoder in self._encoders), _WIDTH, _WIDTH, 1
             self._descent = Descent(_squared_error, _create(sizes, jax.random.key(self._seed)), *self._rates)
-        inputs = self._inputs.representation(batch.observations), self._inputs.action_columns(batch.actions)
+        inputs = self.inputs.representation(batch.observations), self.inputs.action_columns(batch.actions)
         self._labels.append([column[batch.labelled] for column in (*inputs, batch.rewards)])
         observations, actions, rewards = map(np.concatenate, zip(*self._labels, strict=True))
         if not len(rewards):
             return TrainingRewards(None)
-        centre, spread = rewards.mean(), rewards.std() or 1.0
+        centre = rewards.mean()
+        spread = self.spread = rewards.std() or 1.0
         rows = self._random.integers(len(rewards), size=(_UPDATES, 128))
         probe = self._random.choice(len(batch), 512)
         old = _guess(self._descent.weights, self._encoders, *(column[probe] for column in inputs))
