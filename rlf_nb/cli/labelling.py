@@ -252,12 +252,6 @@ def report(
         loaded = Policy.load(policy)
     made = open_study(context, study, data).report(loaded, **given(horizon=horizon))
     print(made)
-    for doubt in made.doubtful.to_dict("records"):
-        names = list(doubt)[list(doubt).index("episode") :]
-        place = f"{doubt['query']} ({', '.join(f'{name} {doubt[name]}' for name in names)})"
-        place = f"{doubt['sheet']}, line {doubt['line']}: {place}" if doubt["sheet"] else place
-        hint = f" Check {doubt['check']}." if doubt["check"] else ""
-        print(f"  {place} is {doubt['label']:.15g}, where the others suggest {doubt['expected']:.3g}.{hint}")
     if len(made.doubtful):
         print("To change a label, correct its sheet and tell it again with --overwrite.")
     if out:

@@ -87,7 +87,7 @@ _ADVICE = """\
 <p class="verdict {{ 'good' if advice.stop and not doubts else '' }}"><b>{{ verdict }}</b> {{ advice.reason }}</p>
 {% if doubts %}
 <h4>Labels that look like typing errors</h4>
-<div class="row">{{ table(doubts) }}</div>
+<ul>{% for doubt in doubts %}<li>{{ doubt }}</li>{% endfor %}</ul>
 <p>They are set aside: their rewards are estimated until a similar row bears them out.
 To change one, correct its sheet and tell it again with <code>--overwrite</code>, or call
 <code>study.tell(query, answer, overwrite=True)</code>. A line is the one that it had when the sheet was told.</p>
@@ -105,7 +105,7 @@ gets less <i>weight</i>.</p>
 {% endif %}
 {% if contradicted %}
 <h4>Judgements that the others contradict most</h4>
-<div class="row">{{ table(contradicted) }}</div>
+<ul>{% for doubt in contradicted %}<li>{{ doubt }}</li>{% endfor %}</ul>
 <p>A few are to be expected, and they count for little. They need no correction.</p>
 {% endif %}
 {% if maps %}
@@ -153,6 +153,7 @@ class Report:
     _name: str = field(kw_only=True)
     _body: str = field(kw_only=True)
     _tentative: bool = field(kw_only=True)
+    _doubts: list[str] = field(kw_only=True)
 
     def __repr__(self) -> str:
         return _as_text(self)
@@ -173,7 +174,7 @@ def _as_text(report: Report) -> str:
         parts.append(fill(f"{opening} reward depends on {leading}.", 100))
     for line in _rater_lines(report.raters) if len(report.raters) > 1 else ():
         parts.append("{rater}: {answers} answers, {foreseen} foreseen by the others, weight {weight}.".format(**line))
-    return "\n".join(parts)
+    return "\n".join(parts + [f"  {doubt}" for doubt in report._doubts])
 
 
 def _leading(drivers: pd.Series) -> list[tuple[str, float]]:
@@ -201,18 +202,16 @@ def _placed(model: Model, table: pd.DataFrame, events: list[Event]) -> pd.DataFr
     return pd.concat([found, places], axis=1)
 
 
-def _lines(table: pd.DataFrame, events: list[Event]) -> list[dict[str, str]]:
-    "The table as people read it, with no empty column."
-    cells = {
-        name: list(map(in_full, table[name].array)) for name in table.columns.drop(["label", "expected", "deviation"])
-    }
-    said = [in_words(event.question, event.answer) for event in events]
-    expected = [
-        _rounded(value) if is_typed(event) else in_words(event.question, value)
-        for event, value in zip(events, table.expected, strict=True)
-    ]
-    front = {"sheet": cells.pop("sheet"), "line": cells.pop("line"), "answer": said, "expected": expected}
-    return pd.DataFrame({name: column for name, column in (front | cells).items() if any(column)}).to_dict("records")
+def _doubt_in_words(doubt: dict[str, Any], event: Event) -> str:
+    "One line of that table, as a sentence."
+    names = list(doubt)
+    own = [name for name in ["by", *names[names.index("episode") :]] if in_full(doubt[name])]
+    place = ", ".join(f"{name} {in_full(doubt[name])}" for name in own)
+    sheet = f"{doubt['sheet']}, line {doubt['line']}: " if doubt["sheet"] else ""
+    said = in_words(event.question, event.answer)
+    expected = _rounded(doubt["expected"]) if is_typed(event) else in_words(event.question, doubt["expected"])
+    hint = f" Check {doubt['check']}." if doubt["check"] else ""
+    return f"{sheet}{doubt['query']} ({place}) is {said}, where the others suggest {expected}.{hint}"
 
 
 def _counts(model: Model, state: State) -> str:
@@ -258,7 +257,9 @@ def _about_doubts(model: Model, state: State) -> tuple[pd.DataFrame, dict[str, A
     table, events = doubts(model, state)
     table = _placed(model, table, events)
     typed = np.array(list(map(is_typed, events)), bool)
-    slips, judged = (_lines(table[some], list(compress(events, some))) for some in (typed, ~typed))
+    words = list(map(_doubt_in_words, table.to_dict("records"), events))
+    slips = list(compress(words, typed))
+    judged = list(compress(words, ~typed))
     return table[typed], dict(doubts=slips, contradicted=judged[:5], checked=len(state.labels) >= 10)
 
 # %% ../../nbs/study/report.ipynb #dc0e1068
@@ -342,4 +343,4 @@ def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnE
         **page,
     )
     parts = page["estimate"], drivers, advised, page["on_policy"], scores, doubtful, raters, agreement
-    return Report(*parts, _name=name, _body=body, _tentative=page["tentative"])
+    return Report(*parts, _name=name, _body=body, _tentative=page["tentative"], _doubts=page["doubts"])
