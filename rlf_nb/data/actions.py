@@ -29,6 +29,8 @@ from rlf_nb.data.layout import (
 
 # %% ../../nbs/data/actions.ipynb #c31d0418
 def _looks_discrete(column: np.ndarray) -> bool:
+    if len(np.unique(column[:2000])) > 256:  # which spares a long log its sorting
+        return False
     values, counts = np.unique(column, return_counts=True)
     low, high = float(values[0]), float(values[-1])
     integers = column.dtype.kind != "f"

@@ -22,6 +22,7 @@ from .roles import Roles
 
 # %% ../../nbs/data/columns.ipynb #bfd5de6b
 _SAMPLE = 2000
+_LARGEST = np.finfo(np.float32).max
 
 
 def _vectors(table: pd.DataFrame, name: str) -> np.ndarray | None:
@@ -86,7 +87,7 @@ def read_values(table: pd.DataFrame, name: str, words: bool = False) -> np.ndarr
         return np.where(blank_rows(table, [name]), np.nan, parse_flags(table, name))
     advice = ". If the column holds categories, list it in `categorical`"
     values = checked_numbers(table, name, read_numbers(table, name), advice)
-    refuse_cells(table, name, np.abs(values) > np.finfo(np.float32).max, "is too large")
+    refuse_cells(table, name, (values < -_LARGEST) | (values > _LARGEST), "is too large")
     return values
 
 
