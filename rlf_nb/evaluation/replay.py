@@ -26,7 +26,7 @@ from ..simulator.episodes import FOLDS, Episodes
 from ..simulator.exogenous import controllable_share
 from ..simulator.local_noise import LocalNoise
 from ..simulator.simulator import Actor, Rollout, Script, replay, write_script
-from ..simulator.support import Support, fit_support
+from ..simulator.support import fit_support
 
 # %% ../../nbs/evaluation/replay.ipynb #54932a7f
 _STEPS, _LEAST_EPISODES = 15_000, 30
@@ -64,9 +64,7 @@ class _Member(NamedTuple):
 class _Ensemble:
     """Simulators of one log, and the script that they all follow."""
 
-    def __init__(
-        self, log: Episodes, script: Script, folds: list[np.ndarray], support: Support | None, rng: np.random.Generator
-    ):
+    def __init__(self, log: Episodes, script: Script, folds: list[np.ndarray], rng: np.random.Generator):
         self.log, self.script, self.members = log, script, []
         for held_out in folds:
             dynamics = fit_dynamics(log, held_out, rng)
@@ -76,7 +74,7 @@ class _Ensemble:
                 LocalNoise(log, dynamics, rng, 1 + len(self.members) % 3),
             )
             self.members.append(_Member(dynamics, noise, held_out[script.rows[0]], local))
-        self.support = support or fit_support(log, self.members[0].dynamics, rng)
+        self.support = fit_support(log, self.members[0].dynamics, rng)
         self.behaviour = behaviour_actor(log, self.support.behaviour, rng)
 
     def replay(self, actor: Actor, member: int, as_logged: bool = False) -> Rollout:
@@ -107,7 +105,6 @@ class ReplayEstimator(Estimator):
     discount: float = 1.0
     seed: int = 0
     members: int = FOLDS
-    support: Support | None = None  # if the log's is already known
 
     def fit(self, data: Transitions) -> Self:
         check_number("seed", self.seed, 0)
@@ -121,7 +118,7 @@ class ReplayEstimator(Estimator):
             if self.posterior is None
             else PosteriorRewards(log, self.posterior, self.seed)
         )
-        self._ensemble = _Ensemble(log, script, folds, self.support, rng)
+        self._ensemble = _Ensemble(log, script, folds, rng)
         logged = self._ensemble.replay(self._ensemble.behaviour, 0, as_logged=True)
         self._logged = np.array([self._returns(logged, member) for member in range(self.members)])
         self._logged_doubt = self._reward_doubt(logged)

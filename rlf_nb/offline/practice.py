@@ -15,10 +15,10 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from .problem import Problem
 from ..simulator.dynamics import Dynamics
 from ..simulator.simulator import RewardNetwork, reward_span
-from ..simulator.support import Support
+from ..simulator.support import MARGIN, Support
 
 # %% ../../nbs/offline/practice.ipynb #aebda993
-_NOISE_ROWS, _MARGIN = 8192, 0.15
+_NOISE_ROWS = 8192
 
 
 class PessimisticMDP(eqx.Module):
@@ -37,7 +37,7 @@ class PessimisticMDP(eqx.Module):
         return jnp.asarray(self.noise)[jax.random.randint(key, shape, 0, _NOISE_ROWS)]
 
     def penalty(self, excess: Array) -> Array:
-        return self.charge * jnp.log1p(jax.nn.relu(1 + excess / _MARGIN)) / np.log(2)
+        return self.charge * jnp.log1p(jax.nn.relu(1 + excess / MARGIN)) / np.log(2)
 
     def step(self, states: Array, actions: Array, luck: Array) -> tuple[Array, Array, Array]:
         """The next states, the rewards less the charge for those states, and the chance that the episode goes on."""

@@ -9,7 +9,6 @@ __all__ = ['LEARNERS', 'Learners', 'choose', 'Candidate', 'train_candidates', 't
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -80,14 +79,6 @@ def choose(rows: Sequence[dict[str, Any]]) -> tuple[int, str]:
 _FIGURES = ("gain", "gain_lower", "gain_upper", "value", "outside")
 
 
-def _estimator(data: Transitions, problem: Problem, posterior: Posterior | None) -> ReplayEstimator:
-    horizon = None if shows_episodes(problem.episodes) else round(1 / (1 - problem.discount))
-    same_columns = not len(problem.time_scale.representation.ignored)
-    return ReplayEstimator(
-        posterior, horizon, seed=problem.seed, members=3, support=problem.support if same_columns else None
-    ).fit(data)
-
-
 class Candidate(NamedTuple):
     policy: Policy
     row: dict[str, Any]  # of `Policy.candidates`
@@ -113,13 +104,12 @@ def train_candidates(
     with threadpool_limits(1), ExitStack() as stack:
         workers = threads = stack.enter_context(ThreadPoolExecutor(cpu_count()))
         stack.callback(threads.shutdown, cancel_futures=True)
-        sent = problem
         if address is not None:
             workers = stack.enter_context(connect(address)).get_executor(pure=False)
-            sent = copy(problem)  # which the estimator does not add to while it is being sent
-        estimator = threads.submit(_estimator, data, problem, posterior)
         learners = learners or _suitable(problem)
-        fits = {name: workers.submit(_unless_diverged, learner, sent) for name, learner in learners.items()}
+        horizon = None if shows_episodes(problem.episodes) else round(1 / (1 - problem.discount))
+        estimator = threads.submit(ReplayEstimator(posterior, horizon, seed=problem.seed, members=3).fit, data)
+        fits = {name: workers.submit(_unless_diverged, learner, problem) for name, learner in learners.items()}
         for name, fit in fits.items():
             if (policy := fit.result()) is not None:
                 estimate = summarise(estimator.result().draws(policy))._asdict()
