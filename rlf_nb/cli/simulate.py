@@ -142,7 +142,9 @@ def suite(
     logs: Annotated[str, Option(help="tuning, reported, or names such as arm,dmsd.")] = "tuning",
     budgets: Annotated[str, Option(help="Such as 25,50,100.")] = "100",
     strategies: Annotated[str, Option(help="full is given every reward.")] = "full,optimistic,uniform",
-    conditions: Annotated[str, Option(help="clean, mistyped, noisy, reordered, rescaled or padded.")] = "clean",
+    conditions: Annotated[
+        str, Option(help="clean, mistyped, noisy, reordered, rescaled, padded or disguised.")
+    ] = "clean",
     learners: Annotated[str, Option(help="none measures only the reward model.")] = "iql",
     seeds: _Seeds = 5,
     first_seed: _Seed = 0,

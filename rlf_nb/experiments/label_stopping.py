@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from .suite import suite_log
-from ..offline.iql import train_iql
 from ..study.study import Study
 
 # %% ../../nbs/experiments/label_stopping.ipynb #da0c9261
 _PATIENCE = 200
 
 
-def stopping_trial(log: str, seed: int, noise: float = 0.0) -> dict[str, Any]:
+def stopping_trial(log: str, seed: int, learner: str = "model-based", noise: float = 0.0) -> dict[str, Any]:
     """The labels at which a study advised stopping, and the scores with those and with four times as many."""
     truth = suite_log(log, seed)
     rewards = truth.data.rewards
@@ -26,7 +25,7 @@ def stopping_trial(log: str, seed: int, noise: float = 0.0) -> dict[str, Any]:
     study = Study(truth.data.without_rewards(), seed=seed)
 
     def score() -> float:
-        return round(truth.score(train_iql(study.annotate(check=False), seed, progress=False)), 4)
+        return round(truth.score(study.train(learner, progress=False)), 4)
 
     study.run(noisy.__getitem__, _PATIENCE, until_enough=True)
     labels = len(study.labels)

@@ -20,13 +20,13 @@ from sklearn.metrics import r2_score
 from ..data.transitions import Transitions
 from .suite import REPORTED, TUNING, suite_log
 from .suite_tasks import Rows
-from ..offline.iql import train_iql
 from ..selection.strategies import STRATEGIES
 from ..study.study import Study
+from ..study.training import LEARNERS, train
 from ..sweeps.sweep import run_sweep
 
 # %% ../../nbs/experiments/suite_runs.ipynb #951aa3ab
-CONDITIONS = ("clean", "mistyped", "noisy", "reordered", "rescaled", "padded")
+CONDITIONS = ("clean", "mistyped", "noisy", "reordered", "rescaled", "padded", "disguised")
 
 
 def _labeller(rewards: np.ndarray, condition: str, rng: Generator) -> Callable[[np.ndarray], list[float]]:
@@ -42,14 +42,14 @@ def _labeller(rewards: np.ndarray, condition: str, rng: Generator) -> Callable[[
 
 # %% ../../nbs/experiments/suite_runs.ipynb #1486be96
 def _disguise(data: Transitions, condition: str, rng: Generator) -> tuple[Transitions, Callable[[Rows], Rows]]:
-    if condition not in ("reordered", "rescaled", "padded"):
+    if condition not in CONDITIONS[3:]:
         return data, lambda rows: rows
     width = data.observations.shape[1]
-    order = rng.permutation(width) if condition == "reordered" else np.arange(width)
-    rescaled = (np.array(data.layout.categories) == 0) & (condition == "rescaled")
+    order = rng.permutation(width) if condition in ("reordered", "disguised") else np.arange(width)
+    rescaled = (np.array(data.layout.categories) == 0) & (condition in ("rescaled", "disguised"))
     zeros = np.where(rescaled, rng.normal(0, 10, width) * data.observations.std(axis=0), 0)
     units = np.where(rescaled, 10 ** rng.uniform(-2, 2, width), 1)
-    extra = 10 * (condition == "padded")
+    extra = 10 * (condition in ("padded", "disguised"))
 
     def view(rows: Rows) -> Rows:
         return np.c_[((rows - zeros) * units)[:, order], rng.normal(size=(len(rows), extra))].astype(np.float32)
@@ -63,12 +63,6 @@ def _disguise(data: Transitions, condition: str, rng: Generator) -> tuple[Transi
     ), view
 
 # %% ../../nbs/experiments/suite_runs.ipynb #b9c14f48
-_LEARNERS: dict[str, Callable[[Transitions, int], Any]] = {
-    "iql": lambda data, seed: train_iql(data, seed, progress=False),
-    "cloning": lambda data, seed: train_iql(data, seed, temperature=0, progress=False),
-}
-
-
 def _model_quality(study: Study, data: Transitions) -> dict[str, float]:
     unlabelled = np.setdiff1d(np.arange(len(data)), list(study.labels))
     rows = np.random.default_rng(0).permutation(unlabelled)[:5000]
@@ -93,7 +87,7 @@ def suite_run(
     def scored(rewarded: Callable[[], Transitions]) -> dict[str, float]:
         if learner == "none":
             return {}
-        policy = _LEARNERS[learner](rewarded(), seed)
+        policy = train(rewarded(), learner, seed, progress=False)
         return {"score": round(truth.score(lambda rows: policy(view(rows))), 4)}
 
     if strategy == "full":
@@ -103,7 +97,7 @@ def suite_run(
     results = []
     for budget in sorted(budgets):
         study.run(labeller, budget)
-        results.append({"labels": budget} | _model_quality(study, data) | scored(study.annotate))
+        results.append({"labels": budget} | _model_quality(study, data) | scored(lambda: study.annotate(check=False)))
     return results
 
 # %% ../../nbs/experiments/suite_runs.ipynb #ff9c40ad
@@ -128,7 +122,7 @@ def suite_sweep(
     logs = [log for name in logs for log in halves.get(name, [name])]
     _known("strategy", strategies, ["full", *STRATEGIES])
     _known("condition", conditions, CONDITIONS)
-    _known("learner", learners, [*_LEARNERS, "none"])
+    _known("learner", learners, [*LEARNERS, "none"])
     for log in logs:
         suite_log(log)  # a wrong name or a missing file is refused before any run
     settings = []

@@ -14,6 +14,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from ..data.transitions import Transitions
+from ..rewards.features import Columns
 from ..rewards.model import Prediction, RewardLearner, RewardModel, widened
 from ..rewards.ridge import Root, condition
 from .design import greedy_picks, second_moment
@@ -28,12 +29,12 @@ _SPREAD_LANDMARKS, _DRAWN_LANDMARKS = 64, 80
 class Sample:
     """A round's rows as the reward model sees them."""
 
-    def __init__(self, rows: Int[np.ndarray, " row"], learner: RewardLearner, model: RewardModel):
-        self.columns = learner.inputs(learner.data, rows)
+    def __init__(self, columns: Columns, model: RewardModel):
+        self.columns = columns
         self.model = model
         remainder = self.model.posterior.basis(self.columns[:1500])[1]
         drawn = np.argsort(-remainder / np.random.default_rng(0).exponential(size=len(remainder)))[:_DRAWN_LANDMARKS]
-        landmarks = np.vstack([learner.pool.landmarks[:_SPREAD_LANDMARKS], self.columns[drawn]])
+        landmarks = np.vstack([model.pool.landmarks[:_SPREAD_LANDMARKS], self.columns[drawn]])
         self.posterior = self.model.posterior.covering(landmarks)
         self.features, self.remainder = self.posterior.basis(self.columns)
         self.per_noise = self.features / np.sqrt(self.posterior.ridge + self.remainder)[:, None]
@@ -63,7 +64,7 @@ class Round:
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample(self.rows, self.learner, self.fit())
+        return Sample(self.learner.inputs(self.learner.data, self.rows), self.fit())
 
     @cached_property
     def graph(self) -> Graph:

@@ -8,38 +8,63 @@ __all__ = ['PlanEvaluator', 'Advice', 'advise', 'advise_answers']
 # %% ../../nbs/study/stopping.ipynb #be13fa95
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from ..data.transitions import Transitions
 from ..representation.representation import even_rows
 from ..rewards.model import RewardLearner, RewardModel, widened
 from ..rewards.questions import Answer
 from ..selection.design import second_moment
-from ..selection.planner import Planner, plan
+from ..selection.planner import Graph, Planner, plan
 from ..selection.rounds import Sample
 from ..selection.strategies import unexplained
 
 # %% ../../nbs/study/stopping.ipynb #4278e5dc
+_CASES, _OTHER_ACTIONS = 200, 15
+
+
+def _alternatives(data: Transitions) -> tuple[Transitions, Graph, Float[np.ndarray, " row"]]:
+    """Some one-step cases, each under several actions; their graph; and the log's occupancy of it."""
+    cases = even_rows(len(data), _CASES)
+    others = np.unique(data.actions[even_rows(len(data), 3000)], axis=0)
+    others = np.random.default_rng(0).permutation(others)[:_OTHER_ACTIONS]
+    actions = np.concatenate([data.actions[cases], others.repeat(len(cases), axis=0)])
+    places = np.arange(len(actions)) % len(cases)
+    graph = Graph(places, places, np.zeros(len(places)), np.ones(len(places)), len(cases))
+    return (
+        replace(data.take(cases[places]), actions=actions, allowed=None),
+        graph,
+        (np.arange(len(places)) < len(cases)) / len(cases),
+    )
+
+# %% ../../nbs/study/stopping.ipynb #32e112b7
 class PlanEvaluator:
     """Plans on a fixed sample of a learner's log."""
 
     def __init__(self, learner: RewardLearner):
+        data = learner.data
         self.learner = learner
-        self.rows = even_rows(len(learner.data), 3000)
-        self.graph = Planner(learner.data, learner.time_scale).graph(self.rows)
+        self.rows = even_rows(len(data), 3000)
+        self._places = Planner(data, learner.time_scale).graph(self.rows)
+        self.moves = data.take(self.rows)
+        self.graph = self._places
         self.logged = self.graph.occupancy(1 / self.graph.counts)
+        if data.terminated.all() and np.array_equal(self.moves.observations, self.moves.next_observations, True):
+            self.moves, self.graph, self.logged = _alternatives(data)
 
     def occupancy(self, model: RewardModel) -> Float[np.ndarray, " row"]:
-        """The share of its time that a policy trained on the model's cautious rewards would spend on each row."""
-        return plan(self.graph, model.predict(self.learner.data, self.rows).cautious).occupancy
+        """The share of its time that a policy trained on the model's cautious rewards would spend on each of `rows`."""
+        return plan(self._places, model.predict(self.learner.data, self.rows).cautious).occupancy
 
-    def steps(self, rewards: Float[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
-        """The discounted steps that the plan for these rewards spends on each row."""
+    def steps(self, rewards: Float[np.ndarray, " move"]) -> Float[np.ndarray, " move"]:
+        """The discounted steps that the plan for these rewards spends on each of `moves`."""
         return self.graph.occupancy(plan(self.graph, rewards).policy)
 
-    def loss(self, steps: Float[np.ndarray, " row"], rewards: Float[np.ndarray, "draw row"]) -> float:
+    def loss(self, steps: Float[np.ndarray, " move"], rewards: Float[np.ndarray, "draw move"]) -> float:
         """ℓ, from 0 to 1."""
         best = np.array([self.steps(reward) for reward in rewards])
         lost = ((best - steps) * rewards).sum()
@@ -51,11 +76,11 @@ class PlanEvaluator:
 _MORE, _DRAWS = 3, 16
 
 
-def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.ndarray, "draw row"]:
+def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.ndarray, "draw move"]:
     """Draws of the mean reward that the model would have after more labels."""
-    sample = Sample(evaluator.rows, evaluator.learner, model)
+    sample = Sample(model.pool.inputs(evaluator.moves, slice(None)), model)
     posterior = sample.posterior
-    measure = evaluator.occupancy(model) + evaluator.graph.even
+    measure = plan(evaluator.graph, posterior.mean(sample.features)).occupancy + evaluator.graph.even
     information = _MORE * len(posterior.feedback) * second_moment(sample.per_noise @ posterior.root, measure)
     sizes, axes = np.linalg.eigh(information)
     sizes = sizes.clip(0)
@@ -129,9 +154,9 @@ def advise(
     if reason := _too_soon(now, before):
         return Advice(False, reason)
 
-    mean = now.predict(learner.data, evaluator.rows).mean
+    mean = now.predict(evaluator.moves).mean
     regret = evaluator.loss(evaluator.steps(mean), _future_estimates(evaluator, now))
-    change = evaluator.loss(evaluator.steps(before.predict(learner.data, evaluator.rows).mean), mean[None])
+    change = evaluator.loss(evaluator.steps(before.predict(evaluator.moves).mean), mean[None])
     reason = (
         f"The last {latest:,} labels were worth {change:.1%} of the possible gain over the log's behaviour, and "
         f"{_MORE * len(rows):,} more are expected to add {regret:.1%}. "
@@ -155,10 +180,8 @@ def advise_answers(evaluator: PlanEvaluator, answers: Sequence[Answer]) -> Advic
         return Advice(False, "The answers do not yet predict one another: so far they could be guesses.")
 
     latest = len(answers) // 5
-    mean, before = (
-        model.predict(learner.data, evaluator.rows).mean for model in (now, learner.fit_answers(answers[:-latest]))
-    )
-    moves = np.sqrt(_MORE / (1 + _MORE)) * (now.sample(learner.data, _DRAWS, rows=evaluator.rows) - mean)
+    mean, before = (model.predict(evaluator.moves).mean for model in (now, learner.fit_answers(answers[:-latest])))
+    moves = np.sqrt(_MORE / (1 + _MORE)) * (now.sample(evaluator.moves, _DRAWS) - mean)
     regret = evaluator.loss(evaluator.steps(mean), mean + moves)
     change = evaluator.loss(evaluator.steps(before), mean[None])
     reason = (
