@@ -51,6 +51,8 @@ website:
           - rewards/regions.ipynb
           - rewards/dictionary.ipynb
           - rewards/kernel.ipynb
+          - rewards/measurements.ipynb
+          - rewards/tilts.ipynb
           - rewards/tuning.ipynb
           - rewards/outliers.ipynb
           - rewards/ridge.ipynb

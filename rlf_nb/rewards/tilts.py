@@ -31,7 +31,7 @@ def _used(kernel: Kernel) -> Int[np.ndarray, " used"]:
 def _slopes(kernel: Kernel, seen: Measurements, used: Int[np.ndarray, " used"]) -> Slopes:
     read = seen.as_read(kernel)
     pull = np.linalg.solve(seen.covariance(kernel), seen.targets) @ read.weights
-    terms = () if kernel.is_change else kernel.terms  # which read a row at one place only
+    terms = () if kernel.is_change else kernel.terms  # a term is no part of a potential
     curved = replace(kernel, linear_scale=0.0, terms=terms, tilts={}, is_change=False)
     columns = tilted(read.columns, kernel.tilts)
     nudges = _NUDGE * np.eye(columns.shape[1])[used, None]
