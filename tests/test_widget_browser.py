@@ -190,7 +190,12 @@ def race(study, page):
     page.keyboard.type("1\n")
     assert settled(9) == [-1, -1]
 
-    page.keyboard.type("2\n" + "-3\n" * 15, delay=20)  # a burst that goes on after the next row has come
+    # A burst goes on after the next row has come. The page's clock stands still, so that load makes no pause in it.
+    page.evaluate("() => { const now = performance.now(); performance.now = () => now; }")
+    page.keyboard.type("2\n" + "-3\n" * 3)
+    expect(widget).to_contain_text("10 labelled")
+    page.keyboard.type("-3\n" * 3)
+    page.evaluate("() => { delete performance.now; }")
     assert settled(10) == [-1, -1, 2]
     expect(entry).to_have_value("-3")
     page.keyboard.press("Enter")
@@ -241,7 +246,8 @@ def compare(study, page):
     study.tell(rlf.Question("total", [0, 1]), 2.5)
     expect(widget).to_contain_text("16 of 20 answered")
     keep(page, "comparison")
-    page.set_viewport_size({"width": 560, "height": 900})
+    page.keyboard.press("ControlOrMeta+b")  # hide the file browser
+    page.set_viewport_size({"width": 390, "height": 900})
     widget.scroll_into_view_if_needed()
     keep(page, "comparison-narrow")
     page.set_viewport_size({"width": 1200, "height": 900})

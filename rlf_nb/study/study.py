@@ -690,14 +690,14 @@ def annotate(self: "Study", other: Transitions | str | os.PathLike | None = None
     other = load_alike(self.settings, other) if isinstance(other, str | os.PathLike) else other
     return model.annotate(self._model, other, check)
 
-# %% ../../nbs/study/study.ipynb #07fc38ab
+# %% ../../nbs/study/study.ipynb #216eda5f
 def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **options: Any) -> "Policy":
     """Train the best policy that the log and the labels support.
 
     Args:
         learner: A name, a `Learner` or a list of them, as for `rlf.train`. By default, those that suit the log.
         seed: Of the training; by default the study's.
-        options: `discount` and `progress`, as for `rlf.train`.
+        options: `discount`, `progress` and `address`, as for `rlf.train`.
 
     Returns:
         The candidate with the best cautious gain over the log, or the log's clone if none is shown to help.
@@ -709,8 +709,9 @@ def train(self: "Study", learner: "Learners" = None, seed: int | None = None, **
     from rlf_nb.study import training
 
     seed = self.settings["seed"] if seed is None else seed
+    annotated = self.annotate()
     results = self._results()
-    results.policy = training.train(self.annotate(), learner, seed, posterior=self.reward_model, **options)
+    results.policy = training.train(annotated, learner, seed, posterior=self.reward_model, **options)
     results.estimate = None
     return results.policy
 
