@@ -17,12 +17,11 @@ from typer import Argument, Context, Option, Typer
 from typer.core import TyperCommand
 from typer.main import get_command
 
+import rlf_nb as rlf
 from ..data.files import check_writable, spare_inputs, writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from rlf_nb.study.study import Study
 
 # %% ../../nbs/cli/common.ipynb #3c80120d
 StudyFile = Annotated[Path, Argument(metavar="STUDY", help="The study's file, such as labels.rlf.")]
@@ -104,11 +103,9 @@ def is_study(path: str | Path) -> bool:
         return file.read(15) == b"SQLite format 3"
 
 
-def open_lazily(path: str | Path) -> "Study":
+def open_lazily(path: str | Path) -> "rlf.Study":
     """An existing study, whose log is not read unless it is needed."""
-    from rlf_nb.study.study import Study
-
-    return Study.open(path, lazy=True)
+    return rlf.Study.open(path, lazy=True)
 
 
 def spare_study(out: Path | None, study: str | Path, *logs: str | Path | None) -> None:
@@ -129,7 +126,7 @@ def _located(source: str | Path) -> str | Path:
         return source
 
 
-def open_study(context: Context, path: Path, data: str | None, **options: Any) -> "Study":
+def open_study(context: Context, path: Path, data: str | None, **options: Any) -> "rlf.Study":
     """An existing study, with its data."""
     return open_lazily(path).open(path, data, context.obj, **options)  # the first refuses to start a new one
 

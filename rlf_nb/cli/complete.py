@@ -10,14 +10,16 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
+import rlf_nb as rlf
 from .common import PICTURES, check_output, save_picture, split_names
+from ..data.errors import listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from rlf_nb.completion.complete import Completion
     from rlf_nb.completion.reading import Observations
 
 # %% ../../nbs/cli/complete.ipynb #0c2c6bfb
@@ -33,7 +35,7 @@ def _fitting(text: str, *names: str) -> Any:
     return Option(*names, help=text, rich_help_panel="The fit")
 
 
-def _widened(fit: "Completion") -> "pd.DataFrame":
+def _widened(fit: "rlf.Completion") -> "pd.DataFrame":
     import pandas as pd
 
     blocks = pd.concat({name: getattr(fit, name) for name in ("estimate", "lower", "upper", "confidence")})
@@ -44,11 +46,8 @@ def _widened(fit: "Completion") -> "pd.DataFrame":
     return blocks
 
 # %% ../../nbs/cli/complete.ipynb #5b071f45
-def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
-    import numpy as np
-
+def _doubts(fit: "rlf.Completion", unobserved: "pd.DataFrame") -> list[str]:
     from rlf_nb.completion.complete import HELD_SHARE
-    from rlf_nb.data.errors import listing
 
     entries = fit.entries
     doubts = []
@@ -69,9 +68,7 @@ def _doubts(fit: "Completion", unobserved: "pd.DataFrame") -> list[str]:
     return doubts
 
 # %% ../../nbs/cli/complete.ipynb #4cb2f2f7
-def _report(fit: "Completion", table: "pd.DataFrame") -> None:
-    from rlf_nb.data.errors import listing
-
+def _report(fit: "rlf.Completion", table: "pd.DataFrame") -> None:
     entries = fit.entries
     height, width = entries.shape
     repeats = entries.counts.sum() - len(entries)
@@ -121,17 +118,16 @@ def _destinations(
     return out, plot
 
 
-def _fit(found: "Observations", features: list[Any], uniform: bool, robust: bool, **settings: Any) -> "Completion":
+def _fit(found: "Observations", features: list[Any], uniform: bool, robust: bool, **settings: Any) -> "rlf.Completion":
     from rlf_nb.completion.als import fit_als
-    from rlf_nb.completion.complete import complete as fit_matrix
     from rlf_nb.completion.robust import fit_robust
 
     settings["propensities"] = "uniform" if uniform else "estimated"
     settings["model"] = fit_robust if robust else fit_als
-    return fit_matrix(*found, row_features=features[0], column_features=features[1], **settings)
+    return rlf.complete(*found, row_features=features[0], column_features=features[1], **settings)
 
 
-def _write(fit: "Completion", pairs: list[Any], wide: bool, out: Path, plot: Path | None, overwrite: bool) -> None:
+def _write(fit: "rlf.Completion", pairs: list[Any], wide: bool, out: Path, plot: Path | None, overwrite: bool) -> None:
     from rlf_nb.completion.display import completion_table, plot_completion
     from rlf_nb.data.spreadsheets import write_table
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
+import rlf_nb as rlf
 from rlf_nb.cli.common import (
     By,
     MovedData,
@@ -30,11 +31,10 @@ from rlf_nb.cli.common import (
 )
 from ..data.errors import listing
 from ..study.commands import command_line
+from ..study.questions import are_rows, counted
 
 if TYPE_CHECKING:
-    from rlf_nb.data.transitions import Transitions
     from rlf_nb.study.store import Receipt
-    from rlf_nb.study.study import Study
 
 # %% ../../nbs/cli/labelling.ipynb #18e1ad57
 def _setting(text: str, *names: str) -> Any:
@@ -45,19 +45,17 @@ _TARGETS = "Queries, or sheets by the name that they were written under."
 _WithoutRewards = Annotated[bool, _setting("Set the log's own rewards aside.", "--without-rewards")]
 
 
-def _totals(study: "Study") -> str:
-    from rlf_nb.study.questions import counted
-
+def _totals(study: "rlf.Study") -> str:
     now = study.status()
     told = counted(event.question for event in now.told)
     return f"{told} in all, {len(now.pending):,} pending, {len(now.skipped):,} skipped"
 
 
-def _noun(study: "Study") -> str:
+def _noun(study: "rlf.Study") -> str:
     return "row" if (study.history.kind == "row").all() else "question"
 
 
-def _summary(data: "Transitions") -> str:
+def _summary(data: "rlf.Transitions") -> str:
     "How the log was read, so that a misreading shows before anyone labels it."
     lines = [
         f"Read {many(len(data), 'transition')} in {many(len(set(data.episode.tolist())), 'episode')}.",
@@ -74,12 +72,10 @@ def _next_sheet(study: Path) -> Path:
     return next(name for name in names if name.name not in used and not name.exists())
 
 # %% ../../nbs/cli/labelling.ipynb #e40df429
-def start_study(context: Context, path: Path, data: str | None, **settings: Any) -> "Study":
+def start_study(context: Context, path: Path, data: str | None, **settings: Any) -> "rlf.Study":
     """The study, which is started if it does not exist, with an account of how its log was read."""
-    from rlf_nb.study.study import Study
-
     is_new = not path.expanduser().exists()
-    study = Study.open(path, data, context.obj, **settings)
+    study = rlf.Study.open(path, data, context.obj, **settings)
     if is_new:
         print(f"{_summary(study.data)}\nStarted {path} with {many(len(study.labels), 'label')} from the log.")
     return study
@@ -94,7 +90,7 @@ def print_receipt(source: Any, receipt: "Receipt", noun: str) -> None:
         print("  It has no answers. Were they saved under another name?")
 
 
-def print_standing(path: Path, study: "Study") -> None:
+def print_standing(path: Path, study: "rlf.Study") -> None:
     """Say where the study stands after answers came in, and what to do next."""
     print(f"{path}: {_totals(study)}.")
     if (source := study.status().source) and (isinstance(source, str) or source.exists()):
@@ -121,8 +117,7 @@ def _wish(kind: str | None, length: str | None, levels: int | None, costs: list[
     return given(kind=kind, length=wish.length, levels=levels, costs=wish.costs)
 
 # %% ../../nbs/cli/labelling.ipynb #8303a1b7
-def _announce(path: Path, study: "Study", out: Path, asked: Any) -> None:
-    from rlf_nb.study.questions import are_rows, counted
+def _announce(path: Path, study: "rlf.Study", out: Path, asked: Any) -> None:
     from rlf_nb.study.sheets import pictures_of
 
     if isinstance(asked, list) and not are_rows(asked):
@@ -245,11 +240,7 @@ def report(
     if out:
         spare_study(out, study, data, policy)
         check_output(out, (".html", ".htm"), overwrite)
-    loaded = None
-    if policy:
-        from rlf_nb.offline.policy import Policy
-
-        loaded = Policy.load(policy)
+    loaded = rlf.Policy.load(policy) if policy else None
     made = open_study(context, study, data).report(loaded, **given(horizon=horizon))
     print(made)
     if len(made.doubtful):

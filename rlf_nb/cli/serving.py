@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from typer import Argument, Option
 
+import rlf_nb as rlf
 from .common import Overwrite, check_output, many, split_names
 from ..data.errors import listing, spelling
 
@@ -66,17 +67,14 @@ def act(
     check_output(out, (".csv", ".tsv", ".xlsx", ".parquet"), overwrite, policy, file)
     from rlf_nb.data.spreadsheets import write_table
     from rlf_nb.data.tables import read_table
-    from rlf_nb.offline.policy import Policy
 
-    loaded = Policy.load(policy)
+    loaded = rlf.Policy.load(policy)
     table = read_table(file, loaded.layout.names, decimal=decimal, encoding=encoding, sheet=sheet)
     if not len(table):
         raise ValueError(f"{file} has no rows below its header.")
     rows = _observations(table, loaded.layout)
-    actions, familiarity = (
-        loaded(rows, _mask(table, loaded, split_names(allowed))).reshape(len(rows), -1).T,
-        loaded.familiarity(rows),
-    )
+    actions = loaded(rows, _mask(table, loaded, split_names(allowed))).reshape(len(rows), -1).T
+    familiarity = loaded.familiarity(rows)
     names = ["action"] if len(actions) == 1 else [f"action_{index}" for index in range(len(actions))]
     answers = dict(zip(names, actions, strict=True)) | {"familiarity": familiarity.round(3)}
     table = table.rename(columns={name: f"{name} (log)" for name in table.columns if name.lower() in answers})
@@ -93,7 +91,5 @@ def export(
 ) -> None:
     """Write a policy as an ONNX file, which runs without Python or JAX."""
     out = check_output(out or policy.with_suffix(".onnx"), (".onnx",), overwrite, policy)
-    from rlf_nb.offline.policy import Policy
-
-    Policy.load(policy).export(out, overwrite)
+    rlf.Policy.load(policy).export(out, overwrite)
     print(f"Wrote {out}.")

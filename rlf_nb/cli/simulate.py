@@ -11,8 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
+import gymnasium
 from typer import Argument, Context, Option
 
+import rlf_nb as rlf
 from .common import PICTURES, Overwrite, check_output, save_picture, split_names
 
 # %% ../../nbs/cli/simulate.ipynb #50440c30
@@ -50,8 +52,6 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Learn a policy from a few labels on TwoRooms, in about a minute."""
-    import gymnasium
-
     from rlf_nb.tasks.two_rooms import TWO_ROOMS, draw_rooms, two_rooms_data, two_rooms_goal
 
     picture = _picture_path(out, "rlf_demo", overwrite)
@@ -75,10 +75,8 @@ def simulate(
     overwrite: Overwrite = False,
 ) -> None:
     """See what a budget would buy on your own log, answering from its stored rewards."""
-    from rlf_nb.data.load import load
-
     picture = _picture_path(out, "rlf_simulate", overwrite)
-    log = load(data, **context.obj)
+    log = rlf.load(data, **context.obj)
     if not (env := env or log.env_id):
         raise ValueError(f"{data} does not name its environment. Give one, as in --env Pendulum-v1.")
     print(f"{Path(data).name}: {len(log):,} logged steps, scored on {env}. Training four policies...", flush=True)

@@ -6,12 +6,12 @@
 __all__ = ['annotate', 'train', 'evaluate']
 
 # %% ../../nbs/cli/using.ipynb #f7b164f9
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+import rlf_nb as rlf
 from rlf_nb.cli.common import (
     MovedData,
     Overwrite,
@@ -23,6 +23,8 @@ from rlf_nb.cli.common import (
     spare_study,
     split_names,
 )
+from ..data.files import check_writable
+from ..study.questions import counted
 
 # %% ../../nbs/cli/using.ipynb #73904d1b
 def annotate(
@@ -44,26 +46,6 @@ def annotate(
     print(f"Wrote {out}: {many(labels, 'label')} and {many(len(annotated) - labels, 'estimated reward')}.")
 
 # %% ../../nbs/cli/using.ipynb #386d1db0
-def _told(study: Any) -> str:
-    from rlf_nb.study.questions import counted
-
-    return counted(event.question for event in study.status().told)
-
-
-def _trained(
-    source: Any, learners: list[str] | None, seed: int, discount: float | None, for_iql: dict[str, Any]
-) -> Any:
-    "A policy from a study or from transitions."
-    from rlf_nb.offline.iql import train_iql
-    from rlf_nb.study import study, training
-
-    is_a_study = isinstance(source, study.Study)
-    if for_iql:
-        return train_iql(source.annotate() if is_a_study else source, seed, discount=discount, **for_iql)
-    fit = source.train if is_a_study else partial(training.train, source)
-    return fit(learners, seed, discount=discount)
-
-# %% ../../nbs/cli/using.ipynb #8f27409e
 def train(
     context: Context,
     source: Annotated[str, Argument(metavar="STUDY", help="A study, or a dataset in which every row has a reward.")],
@@ -80,9 +62,6 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Try several learners, and save the best policy that the log supports."""
-    from rlf_nb.data.files import check_writable
-    from rlf_nb.data.load import load
-
     for path in (out, checkpoint):
         spare_study(path, source, data)
     check_writable(out, overwrite)
@@ -92,15 +71,22 @@ def train(
     if for_iql and split_names(learner) not in ([], ["iql"]):
         raise ValueError("--steps, --preset and --checkpoint are IQL's: leave them out, or leave out --learner.")
     from_study = is_study(source) or source.endswith(".rlf")
-    opened: Any = open_study(context, Path(source), data) if from_study else load(source, **context.obj)
-    policy = _trained(opened, split_names(learner) or None, seed, discount, for_iql)
+    opened: Any = open_study(context, Path(source), data) if from_study else rlf.load(source, **context.obj)
+    if for_iql:
+        policy = rlf.train_iql(opened.annotate() if from_study else opened, seed, discount=discount, **for_iql)
+    else:
+        fit = rlf.Study.train if from_study else rlf.train
+        policy = fit(opened, split_names(learner) or None, seed, discount=discount)
     policy.save(out, overwrite)
     if len(policy.comparison) > 1:
         print(policy.candidates.to_string(index=False, float_format="{:.4g}".format), policy.reason, sep="\n")
-    rows, told = (opened.data, _told(opened)) if from_study else (opened, many(int(opened.labelled.sum()), "label"))
+    if from_study:
+        rows, told = opened.data, counted(event.question for event in opened.status().told)
+    else:
+        rows, told = opened, many(opened.labelled.sum(), "label")
     print(f"Trained on {many(len(rows), 'transition')} with {told}, and wrote {out}.")
 
-# %% ../../nbs/cli/using.ipynb #1809403d
+# %% ../../nbs/cli/using.ipynb #8f27409e
 def evaluate(
     context: Context,
     policy: Annotated[Path, Argument(help="A file that `rlf train` wrote.")],
@@ -116,14 +102,11 @@ def evaluate(
         raise ValueError("Pass --study to judge the policy on a log, or --env to run it in an environment.")
     if not study and (horizon or data or context.obj):
         raise ValueError("--horizon and a log's options go with --study. An environment ends its own episodes.")
-    from rlf_nb.evaluation import environment
-    from rlf_nb.offline.policy import Policy
-
-    loaded = Policy.load(policy)
+    loaded = rlf.Policy.load(policy)
     if study:
         print(open_study(context, study, data).evaluate(loaded, seed, horizon=horizon))
     if env:
-        returns = environment.evaluate(loaded, env, episodes=episodes, seed=seed)
+        returns = rlf.evaluate(loaded, env, episodes=episodes, seed=seed)
         error = f" ± {returns.std(ddof=1) / episodes**0.5:.3g} (standard error)" if episodes > 1 else ""
         print(f"Mean return {returns.mean():.5g}{error} over {many(episodes, 'episode')} of {env}.")
         print(f"  worst {returns.min():.5g}, best {returns.max():.5g}")
