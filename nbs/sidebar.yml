@@ -66,6 +66,7 @@ website:
           - rewards/raters.ipynb
           - rewards/sums.ipynb
           - rewards/units.ipynb
+          - rewards/endings.ipynb
       - section: Choosing questions
         contents:
           - selection/design.ipynb

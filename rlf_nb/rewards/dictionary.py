@@ -216,7 +216,7 @@ def field_page(function: Callable[[Columns], np.ndarray], sample: Columns, odds:
     return Page(Field(lambda columns: function(columns) / deviation), np.array([features.shape[1]]), np.array([odds]))
 
 
-_SPOT_ODDS = 0.1
+_FIELD_ODDS, _SPOT_ODDS = 0.3, 0.1
 
 
 def _spots(kernel: Kernel, centres: Columns, sample: Columns, odds: float) -> Page:
@@ -249,7 +249,7 @@ def first_pages(dictionary: Dictionary) -> list[Page]:
         *_singles(dictionary, order[:160], ("line", "bowl", "smooth", "coarse step", "level", "levels")),
         *_crossed(dictionary, list(product(gates, numbers[: 48 // max(len(gates), 1)])), ("patches", "line"), 0.06),
     ]
-    lines = [field_page(lambda columns: columns[:, numbers], dictionary.sample, 0.05)] if len(numbers) else []
+    lines = [field_page(lambda columns: columns[:, numbers], dictionary.sample, _FIELD_ODDS)] if len(numbers) else []
     spots = _spots(dictionary.pool.guess, dictionary.pool.landmarks, dictionary.sample, _SPOT_ODDS)
     return [constant, _page(dictionary, options), spots, *lines]
 
@@ -277,7 +277,7 @@ def detail_pages(dictionary: Dictionary, relevance: Float[np.ndarray, " column"]
     ]
     kernel = Kernel(inputs, 0.9 * np.sqrt(relevance / relevance.sum()), height=1.0, linear_scale=0.0, noise=0.0)
     basis = nystrom(kernel, dictionary.sample[:200], 64)
-    field = field_page(lambda columns: basis(columns)[0], dictionary.sample[:400], 0.05)
+    field = field_page(lambda columns: basis(columns)[0], dictionary.sample[:400], _FIELD_ODDS)
     narrow = replace(kernel, inverse_lengths=2 * kernel.inverse_lengths)
     spots = [_spots(own, surprises, dictionary.sample[:500], _SPOT_ODDS / 2) for own in (dictionary.pool.guess, narrow)]
     return [*([_page(dictionary, options)] if options else []), field, *spots]

@@ -64,6 +64,7 @@ def log_gains(options: Options, covariance: Pairs, targets: Answers) -> Float[np
 
 # %% ../../nbs/rewards/effects.ipynb #afe7d8f0
 _FIRST, _DECAY, _WIDTH = 0.5, 0.45, 1.5
+_TEMPER = 0.7
 
 
 def _log_prior(effect: int) -> Float[np.ndarray, " variance"]:
@@ -122,7 +123,7 @@ def sweep(search: Search, options: Options, effects: int) -> Search:
     for effect in range(effects):
         gains = log_gains(options, *search.measured(effect))
         log_prior = _log_prior(effect)[:, None] + np.log(options.odds)
-        variances = _VARIANCES @ softmax(gains + log_prior)
+        variances = _VARIANCES @ softmax(_TEMPER * gains + log_prior)
         covariances = _put(search.covariances, effect, options.covariance(variances))
         search = replace(search, variances=_put(search.variances, effect, variances), covariances=covariances)
         search = settled(search, 1)

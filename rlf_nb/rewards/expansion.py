@@ -6,7 +6,7 @@
 __all__ = ['Sums', 'summed', 'Expansion', 'expansion_of', 'by_page', 'expansion']
 
 # %% ../../nbs/rewards/expansion.ipynb #4d49a7fb
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,19 +44,24 @@ class Expansion:
     remainder: float
     leniencies: int = 0  # how many further features answers have, and rows have not
     shift: Float[np.ndarray, " _feature"] | float = 0.0  # taken off a row's features, to set the reward's zero
+    magnify: Callable[[np.ndarray, Columns], np.ndarray] | None = (
+        None  # restates the features of rows that end an episode
+    )
 
     def _padded(self, features: np.ndarray) -> np.ndarray:
         return np.hstack([features * self.deviations, np.zeros((len(features), self.leniencies))])
 
     def __call__(self, columns: Columns) -> tuple[Float[np.ndarray, "row feature"], Float[np.ndarray, " row"]]:
         features = self._padded(np.hstack([part(columns) for part in self.parts]))
+        if self.magnify is not None:
+            features = self.magnify(features, columns)
         return features - self.shift, np.full(len(columns), self.remainder)
 
     def covering(self, columns: Columns) -> "Expansion":
         return self
 
     def sums(self, matrix: csr_array, pool: Pool) -> Sums:
-        """Each question's features, with no leniency and no shift."""
+        """Each question's features, with no leniency, no shift and nothing magnified."""
         return self._padded(summed(self.parts, matrix, pool))
 
 

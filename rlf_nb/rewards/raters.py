@@ -109,7 +109,7 @@ def _first_scales(
 
 # %% ../../nbs/rewards/raters.ipynb #af3a80a0
 LAPSE = 0.12
-JUDGEMENT_NOISE, STATED_NOISE = 0.05, 0.02  # as shares of the sums' variance
+JUDGEMENT_NOISE, STATED_NOISE = 0.15, 0.02  # as shares of the sums' variance
 
 
 def first_panel(

@@ -16,6 +16,7 @@ from jaxtyping import Float, Int
 
 from .dictionary import Dictionary, Field, Page, Products, detail_pages, first_pages
 from .effects import Options, Search, settled, sweep, without_typos
+from .endings import ending_pages, with_endings_sized
 from .expansion import Expansion, Sums, by_page, expansion, summed
 from .feedback import Feedback
 from .fitting import Pool
@@ -77,18 +78,6 @@ def _as_noisy(panel: Panel, feedback: Feedback, labels: Posterior) -> Panel:
     least[panel.source[feedback.kinds == "row"]] = labels.ridge * (labels.scale / panel.unit) ** 2
     return replace(panel, least_noises=least)
 
-
-def _ending_pages(dictionary: Dictionary, feedback: Feedback) -> list[Page]:
-    terminated = dictionary.pool.data.terminated
-    pairs = feedback.take(feedback.kinds == "comparison")
-    endings = pairs.weights @ terminated[pairs.rows]
-    verdicts = (endings * (2 * pairs.values - 1))[endings != 0]
-    if not len(dictionary.ending) or len(verdicts) < 3 or abs(verdicts.mean()) < 0.5:
-        return []
-    steps = np.clip(1 / terminated.mean(), 10, 300)
-    field = Field(lambda columns: columns[:, dictionary.ending] * np.sqrt(steps))
-    return [Page(field, np.array([1]), np.array([1e-6]), always=3 * steps)]
-
 # %% ../../nbs/rewards/sums.ipynb #df4d51d7
 def _always(pages: Sequence[Page]) -> Float[np.ndarray, " option"]:
     return np.concatenate([np.full(len(page.sizes), page.always) for page in pages])
@@ -135,7 +124,7 @@ def _search(
     """The basis that these answers support, their features in it, and their panel."""
     pool = dictionary.pool
     feedback = feedback_of(answers, len(pool.data))
-    pages = [*first_pages(dictionary), *_ending_pages(dictionary, feedback), *_label_pages(labels)]
+    pages = [*first_pages(dictionary), *ending_pages(dictionary), *_label_pages(labels)]
     options = _options(pages, feedback, pool)
     search, frame = _start(options, _always(pages), answers, feedback, believed, pool)
     if labels is not None and len(labels.feedback) >= _MANY_LABELS and labels.is_informed:
@@ -201,4 +190,4 @@ def fit_sums(
         variance = np.full(len(sums), np.median(np.square(sums[:, 1:]).sum(axis=1)) + 0.01)
         panel = first_panel(answers, pool.data, believed, frame.scale, frame.mean(feedback), variance)
         basis, sums, panel = _refined(basis, feedback, sums, panel, frame)
-    return _posterior(basis, feedback, sums, panel, frame), panel
+    return with_endings_sized(_posterior(basis, feedback, sums, panel, frame), panel, dictionary), panel

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..representation.representation import even_rows
+from .endings import sample_of
 from .expansion import expansion_of
 from .fitting import Pool
 from .likelihoods import Sites
@@ -24,10 +24,8 @@ _HUNCH_LAPSE = np.array([1 / 15])
 
 
 def _with_hunch(posterior: Posterior, pool: Pool) -> Posterior:
-    ordinary, endings = (
-        posterior.basis(pool.inputs(pool.data, rows[even_rows(len(rows), 300)]))[0]
-        for rows in (np.flatnonzero(~pool.data.terminated), np.flatnonzero(pool.data.terminated))
-    )
+    ordinary = posterior.basis(sample_of(pool, ~pool.data.terminated))[0]
+    endings = posterior.basis(sample_of(pool, pool.data.terminated))[0]
     step = ordinary.mean(axis=0)
     bonuses = posterior.fit.mean(endings - step)
     doubt = np.linalg.norm((endings - step).mean(axis=0) @ posterior.root)
@@ -52,7 +50,7 @@ def in_stated_units(posterior: Posterior, pool: Pool) -> tuple[Posterior, str]:
         return posterior, ""
     has_endings = pool.data.terminated.any() and not pool.data.terminated.all()
     posterior = _with_hunch(posterior, pool) if has_endings else posterior
-    features = posterior.basis(pool.sample[:500])[0]
+    features = posterior.basis(pool.sample)[0]
     is_anchored = is_stated.any() or has_endings
     shift = np.zeros(features.shape[1]) if is_anchored else features.mean(axis=0)
     features = features - shift

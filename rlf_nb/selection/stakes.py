@@ -6,16 +6,40 @@
 __all__ = ['Stakes', 'stakes']
 
 # %% ../../nbs/selection/stakes.ipynb #27d2b6d4
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from ..rewards.expansion import expansion_of
 from ..rewards.model import RewardModel
 from .design import second_moment
 from .planner import Graph, plan
 
-# %% ../../nbs/selection/stakes.ipynb #3a8f71a3
+# %% ../../nbs/selection/stakes.ipynb #5abd0179
+_MOST_ACTIONS, _TRIED, _BY_ACTIONS = 12, 1500, 0.8
+
+
+def _between_actions(model: RewardModel, rows: Int[np.ndarray, " row"], rng: np.random.Generator) -> np.ndarray:
+    data, posterior = model.pool.data, model.posterior
+    is_few = data.discrete and len(data.choices) <= _MOST_ACTIONS
+    actions = data.choices if is_few else data.actions[rng.choice(len(data), _MOST_ACTIONS)]
+    cases = rows[: _TRIED // len(actions)]
+    tried = replace(data.take(np.repeat(cases, len(actions))), actions=np.concatenate([actions] * len(cases)))
+    features = posterior.basis(model.pool.inputs(tried, slice(None)))[0].reshape(len(cases), len(actions), -1)
+    errors = features @ posterior.root
+    draws = features @ posterior.fit.weights[:, None] + errors @ rng.normal(size=(errors.shape[2], 32))
+    chances = (draws == draws.max(axis=1, keepdims=True)).mean(axis=2) + 0.1 / len(actions)
+    chances /= chances.sum(axis=1, keepdims=True)
+    errors -= (chances[..., None] * errors).sum(axis=1, keepdims=True)
+    return second_moment(np.concatenate(errors), chances.ravel())
+
+
+def _mixed(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    return (1 - share) * first / (first.trace() + 1e-12) + share * second / (second.trace() + 1e-12)
+
+# %% ../../nbs/selection/stakes.ipynb #927d1d16
 _DRAWS = 6
 _SHARES = np.array([0.4, 0.4, 0.2])
 _BY_PLANS = 0.5
@@ -31,7 +55,7 @@ class Stakes(NamedTuple):
 def stakes(model: RewardModel, graph: Graph, rows: Int[np.ndarray, " row"], rng: np.random.Generator) -> Stakes:
     """The stakes, judged on these rows of the log and their graph."""
     posterior = model.posterior
-    features = posterior.basis(model.pool.inputs(model.pool.data, rows))[0]
+    features = replace(expansion_of(posterior), magnify=None)(model.pool.inputs(model.pool.data, rows))[0]
     mean = posterior.mean(features) / posterior.scale
     errors = features @ posterior.root
     draws = mean + rng.normal(size=(_DRAWS, errors.shape[1])) @ errors.T
@@ -43,5 +67,7 @@ def stakes(model: RewardModel, graph: Graph, rows: Int[np.ndarray, " row"], rng:
     parts = np.array([steps.sum(axis=0), graph.even, hoped >= np.quantile(hoped, 0.98)])
     measure = _SHARES @ (parts / parts.sum(axis=1, keepdims=True))
     anywhere = second_moment(errors - measure @ errors, measure)
-    moment = (1 - _BY_PLANS) * anywhere / (anywhere.trace() + 1e-12) + _BY_PLANS * between / (between.trace() + 1e-12)
+    moment = _mixed(anywhere, between, _BY_PLANS)
+    if not model.pool.data.has_next.any():
+        moment = _mixed(moment, _between_actions(model, rows, rng), _BY_ACTIONS)
     return Stakes(moment, measure + 0.5 * variance / (variance.sum() or 1))
