@@ -67,6 +67,7 @@ website:
           - rewards/sums.ipynb
           - rewards/units.ipynb
           - rewards/endings.ipynb
+          - rewards/careless.ipynb
       - section: Choosing questions
         contents:
           - selection/design.ipynb

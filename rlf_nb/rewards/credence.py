@@ -16,7 +16,7 @@ from .dictionary import Dictionary
 from .expansion import expansion_of
 from .likelihoods import Answers
 from .questions import Answer, question_matrix
-from .raters import form_of
+from .raters import LAPSE, form_of
 from .sums import fit_sums
 
 # %% ../../nbs/rewards/credence.ipynb #f981c493
@@ -24,14 +24,15 @@ def _ratios(dictionary: Dictionary, seen: Sequence[Answer], held: Sequence[Answe
     pool = dictionary.pool
     posterior, panel = fit_sums(dictionary, seen)
     matrix = question_matrix([answer.question for answer in held], len(pool.data))
+    lapses = dict(zip(dict.fromkeys(answer.rater for answer in seen), panel.lapses, strict=True))
     ratios = []
-    for (question, value, _), features in zip(held, expansion_of(posterior).sums(matrix, pool), strict=True):
+    for (question, value, rater), features in zip(held, expansion_of(posterior).sums(matrix, pool), strict=True):
         if (form := form_of(question, panel.episodes_apart, pool.data)) not in panel.scales:
             continue
         scale, some = panel.scales[form], panel.forms[form]
         features[len(features) - panel.leniencies.shape[1] :] = panel.leniencies[some].mean(axis=0)
         variance = np.square(features @ posterior.root).sum() + panel.noise[some].mean()
-        chances = scale.chances(posterior.fit.mean(features[None]), variance, panel.lapses[panel.rater[some]].mean())[0]
+        chances = scale.chances(posterior.fit.mean(features[None]), variance, lapses.get(rater, LAPSE))[0]
         counts = np.bincount(panel.values[some].astype(int), minlength=form.levels) + 0.5
         counts = counts + counts[::-1] if scale.is_symmetric else counts
         level = int(2 * value if scale.is_symmetric else value - 1)

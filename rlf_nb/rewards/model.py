@@ -16,6 +16,7 @@ from jaxtyping import Bool, Float, Int
 
 from ..data.transitions import Transitions
 from ..representation.time_scale import measure_time_scale
+from .careless import ROUGH, weighted_by_rater
 from .credence import credence
 from .dictionary import Dictionary
 from .features import Columns, FeatureMap, default_inputs, fourier_features, own_inputs
@@ -24,7 +25,7 @@ from .fitting import LIKELIHOODS, Pool, fit_posterior
 from .likelihoods import Likelihood, Sites
 from .posterior import Posterior, leave_one_out
 from .questions import NO_NEWS, Answer
-from .raters import Panel
+from .raters import STATED, Panel
 from .ridge import chunks, pessimistic_reward
 from .sums import fit_sums
 from .units import in_stated_units
@@ -160,9 +161,9 @@ def _to_one_size(model: RewardModel, weights: Float[np.ndarray, "count rank"]) -
     if not model.units:
         return 1.0
     posterior = model.posterior
-    features = posterior.basis(model.pool.sample)[0]
+    features, remainder = posterior.basis(model.pool.sample)
     draws = posterior.mean(features) + posterior.scale * weights @ (features @ posterior.root).T
-    return 1 / np.sqrt(np.square(draws).mean(axis=1, keepdims=True) + 1e-12)
+    return 1 / np.sqrt(np.square(draws).mean(axis=1, keepdims=True) + posterior.scale**2 * remainder.mean() + 1e-12)
 
 
 def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Float[np.ndarray, "count row"]]:
@@ -203,7 +204,7 @@ def _doubted_rows(model: RewardModel, data: Transitions) -> Int[np.ndarray, " ro
     feedback = model.posterior.feedback
     if feedback.matrix.shape[1] != len(data):
         return np.empty(0, int)
-    doubted = feedback.take(model.doubted & (feedback.kinds == "row"))
+    doubted = feedback.take(model.doubted & (feedback.kinds == "row") | (feedback.kinds == ROUGH))
     rows = doubted.matrix.indices
     return rows[data.rewards[rows] == doubted.values]
 
@@ -213,6 +214,15 @@ def _has_floor(by_labels: RewardModel, feedback: Feedback) -> bool:
     totals = feedback.take(feedback.kinds == "total")
     is_respected = (totals.values >= by_labels.caution.floor * totals.lengths).all()
     return bool(len(by_labels.doubted) >= 20 and by_labels.caution.is_bound and is_respected)
+
+
+def _fit_labels(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardModel:
+    model = learner.fit([answer.question.rows[0] for answer in answers], [answer.value for answer in answers])
+    raters = [answer.rater for answer in answers]
+    if len(set(raters)) < 2:
+        return model
+    posterior = weighted_by_rater(learner.pool, model.posterior, raters)
+    return RewardModel(posterior, learner.pool, _caution(posterior, learner.pessimism, learner.lower_bound))
 
 
 def _fit_sums(learner: "RewardLearner", answers: tuple[Answer, ...]) -> RewardModel:
@@ -265,6 +275,7 @@ class RewardLearner:
         self.inputs = default_inputs(data, self.time_scale) if features is None else own_inputs(data, features)
         self.pool = Pool.of(self.data, self.inputs)
         self.fit_sums = lru_cache(4)(partial(_fit_sums, self))  # the model that can value questions about stretches
+        self._fit_labels = lru_cache(2)(partial(_fit_labels, self))
         self._remembered = lru_cache(4)(lambda *labels: self.fit_feedback(Feedback.of_rows(*labels, len(data))))
 
     def fit(self, rows: Any, rewards: Any) -> RewardModel:
@@ -292,8 +303,8 @@ class RewardLearner:
 
     def fit_answers(self, answers: Sequence[Answer]) -> RewardModel:
         """The model for answers of any kind, from any raters."""
-        if all(answer.question.kind == "row" for answer in answers):
-            return self.fit([answer.question.rows[0] for answer in answers], [answer.value for answer in answers])
+        if all(question.kind in STATED and len(question.rows) == 1 for question, _, _ in answers):
+            return self._fit_labels(tuple(answers))
         return self.fit_sums(tuple(answers))
 
     def blank(self, model: RewardModel) -> RewardModel:

@@ -50,11 +50,12 @@ def in_stated_units(posterior: Posterior, pool: Pool) -> tuple[Posterior, str]:
         return posterior, ""
     has_endings = pool.data.terminated.any() and not pool.data.terminated.all()
     posterior = _with_hunch(posterior, pool) if has_endings else posterior
-    features = posterior.basis(pool.sample)[0]
+    features, remainder = posterior.basis(pool.sample)
     is_anchored = is_stated.any() or has_endings
     shift = np.zeros(features.shape[1]) if is_anchored else features.mean(axis=0)
     features = features - shift
-    size = np.sqrt(np.mean(posterior.fit.mean(features) ** 2 + np.square(features @ posterior.root).sum(axis=1))) or 1.0
+    variance = np.square(features @ posterior.root).sum(axis=1) + remainder
+    size = np.sqrt(np.mean(posterior.fit.mean(features) ** 2 + variance)) or 1.0
     sites = Sites(posterior.sites.target / size, posterior.sites.precision * size**2)
     rescaled = replace(posterior, basis=replace(expansion_of(posterior), shift=shift), sites=sites, scale=1 / size)
     vars(rescaled).update(fit=posterior.fit, root=posterior.root)  # which are standardised, and so the same

@@ -15,6 +15,7 @@ from jaxtyping import Float
 from ..rewards.model import RewardLearner, RewardModel
 from ..rewards.posterior import leave_one_out
 from ..rewards.questions import Answer
+from ..rewards.raters import STATED_NOISE
 
 # %% ../../nbs/study/raters.ipynb #e35a427d
 def _foreseen(model: RewardModel, answers: Sequence[Answer]) -> pd.DataFrame:
@@ -43,7 +44,9 @@ def _weights(model: RewardModel) -> Float[np.ndarray, " answer"]:
     """The trust in each answer's rater, for answers of its kind."""
     panel = model.panel
     if panel is None:
-        return 1.0 * ~model.doubted
+        usual = model.noise**2 + STATED_NOISE * model.posterior.scale**2
+        precision = model.posterior.sites.precision
+        return ~model.doubted / np.sqrt(1 + 1 / (usual * np.where(model.doubted, 1, precision)))
     weights = 1 - panel.lapses[panel.rater]
     for form, some in panel.forms.items():
         if form not in panel.scales:
