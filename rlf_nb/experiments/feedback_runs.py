@@ -7,7 +7,7 @@ __all__ = ['feedback_run', 'feedback_sweep', 'human_comparisons', 'human_run', '
 
 # %% ../../nbs/experiments/feedback_runs.ipynb #373e12ab
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -23,13 +23,13 @@ from .feedback_ensemble import Ensemble
 from .feedback_raters import ScriptedRater, interview
 from .suite import REPORTED, suite_log
 from .suite_tasks import SuiteLog
-from ..offline.iql import train_iql
 from ..rewards.model import RewardLearner
 from ..rewards.questions import Answer, Question
 from ..selection.answerers import answer_chances
 from ..selection.questions import choose_questions
 from ..selection.selector import Selector
 from ..selection.stretches import default_length
+from ..study.training import train
 from ..sweeps.sweep import run_sweep
 
 # %% ../../nbs/experiments/feedback_runs.ipynb #25acedc3
@@ -37,56 +37,52 @@ _BATCH = 15
 _ENDINGS = {"cartpole": Balance, "errand": Errand}
 
 
-def _rewards(data: Transitions, seed: int, kind: str, method: str, budgets: Sequence[int]) -> Iterator[np.ndarray]:
-    """What the method makes of every row's reward, at each budget."""
+def _rewards(data: Transitions, seed: int, kind: str, method: str, budget: int) -> Float[np.ndarray, " row"]:
+    """What the method makes of every row's reward."""
     learner = RewardLearner(data)
     selector = Selector(learner, None if method == "ours" else "uniform", seed)
     rater = ScriptedRater(data, default_length(learner), seed)
+    if method != "ensemble":
+        return learner.fit_answers(interview(selector, rater, kind, budget, _BATCH)).annotate(learner.data).rewards
     ensemble = Ensemble(learner.data, seed)
     answers = []
-    for budget in budgets:
-        while method == "ensemble" and (count := min(_BATCH, budget - len(answers))):
-            questions = choose_questions(selector, count * (10 if answers else 1), kind, answers, length=rater.length)
-            questions = ensemble.most_disputed(questions, count)
-            answers += map(Answer, questions, rater(questions))
-            ensemble.train(answers)
-        answers = interview(selector, rater, kind, budget, _BATCH, answers)
-        if method == "ensemble":
-            yield ensemble.rewards().mean(axis=0)
-        else:
-            yield learner.fit_answers(answers).annotate(learner.data).rewards
+    while count := min(_BATCH, budget - len(answers)):
+        questions = choose_questions(selector, count * (10 if answers else 1), kind, answers, length=rater.length)
+        questions = ensemble.most_disputed(questions, count)
+        answers += map(Answer, questions, rater(questions))
+        ensemble.train(answers)
+    return ensemble.rewards().mean(axis=0)
 
 
-def feedback_run(log: str, seed: int, kind: str, method: str, budgets: Sequence[int]) -> list[dict[str, Any]]:
-    """A row for each budget, with the policy's `score` and `returns`, and the rewards' `correlation` with the truth."""
+def feedback_run(log: str, seed: int, kind: str, method: str, answers: int, learner: str) -> dict[str, float]:
+    """The rewards' `correlation` with the truth and, if the learner is not "none", the `score` and `returns`."""
     truth = SuiteLog(_ENDINGS[log](), seed) if log in _ENDINGS else suite_log(log, seed)
     data = truth.data
-    estimates = [data.rewards] if method == "full" else _rewards(data, seed, kind, method, budgets)
-    results = []
-    for budget, rewards in zip(budgets, estimates, strict=True):
-        returns = truth.returns(train_iql(data.with_rewards(rewards), seed, progress=False))
-        score = (returns - truth.logged) / (truth.best - truth.logged)
-        correlation = np.corrcoef(rewards, data.rewards)[0, 1] if np.ptp(rewards) and np.ptp(data.rewards) else 0.0
-        figures = {"score": score, "returns": returns, "correlation": correlation}
-        results.append({"answers": budget} | {name: round(value, 4) for name, value in figures.items()})
-    return results
+    rewards = _rewards(data, seed, kind, method, answers)
+    figures = {
+        "correlation": np.corrcoef(rewards, data.rewards)[0, 1] if np.ptp(rewards) and np.ptp(data.rewards) else 0.0
+    }
+    if learner != "none":
+        returns = truth.returns(train(data.with_rewards(rewards), learner, seed, progress=False))
+        figures |= {"score": (returns - truth.logged) / (truth.best - truth.logged), "returns": returns}
+    return {name: round(value, 4) for name, value in figures.items()}
 
-# %% ../../nbs/experiments/feedback_runs.ipynb #cba7f282
-_ARMS = [
-    ("row", "full", [0]),
-    ("comparison", "ours", [37, 105, 150]),
-    ("comparison", "random", [150]),
-    ("comparison", "ensemble", [150]),
-    ("rating", "ours", [150]),
-    ("total", "ours", [100]),
+# %% ../../nbs/experiments/feedback_runs.ipynb #327f77bc
+_TRAINED = [("comparison", "ours", 150), ("rating", "ours", 150), ("total", "ours", 100)]
+_UNTRAINED = [
+    ("comparison", "ours", 37),
+    ("comparison", "ours", 105),
+    ("comparison", "random", 150),
+    ("comparison", "ensemble", 150),
 ]
 
 
-def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = range(3), **where: Any) -> pd.DataFrame:
+def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (20, 21), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
-    runs = [(log, *arm) for log, arm in product(("pendulum", *_ENDINGS), [_ARMS[0], ("comparison", "ours", [30])])]
-    runs += [(log, *arm) for log, arm in product(REPORTED, _ARMS)]
-    names = ("seed", "log", "kind", "method", "budgets")
+    runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_TRAINED, REPORTED)]
+    runs += [(log, "comparison", "ours", 30, "model-based") for log in ("pendulum", *_ENDINGS)]
+    runs += [(log, *arm, "none") for log, arm in product(REPORTED, _UNTRAINED)]
+    names = ("seed", "log", "kind", "method", "answers", "learner")
     settings = [dict(zip(names, (seed, *run), strict=True)) for seed, run in product(seeds, runs)]
     return run_sweep(feedback_run, settings, path, **where)
 

@@ -35,10 +35,11 @@ def _numeric_shapes(knots: Float[np.ndarray, " knot"]) -> dict[str, Table]:
     steps = 1.0 * (knots >= knots[1:, None])
     progress = (knots - knots[0]) / np.ptp(knots)
     waves = np.arange(1, 13)[:, None]
+    cusp = np.log(np.abs(knots - np.median(knots)) + 0.02)
     bends = knots - knots[1:-1:2, None]
     return {
         "line": knots[None],
-        "bowl": np.array([knots**2, np.abs(knots)])[: 2 * (len(knots) > 2)],
+        "bowl": np.array([knots**2, np.abs(knots), cusp])[: 3 * (len(knots) > 2)],
         "smooth": np.cos(np.pi * waves[:4] * progress) / waves[:4] ** 0.5,
         "coarse step": steps[np.unique((np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1]) * (len(steps) - 1)).astype(int))],
         "step": steps,
