@@ -35,6 +35,7 @@ website:
           - experiments/chembl.ipynb
           - experiments/pamc_results.ipynb
           - experiments/survey.ipynb
+          - experiments/application_results.ipynb
           - experiments/speed.ipynb
   - title: Methods
     style: floating
@@ -269,6 +270,7 @@ website:
           - experiments/pamc_rivals.ipynb
           - experiments/pamc_runs.ipynb
           - experiments/pamc_tables.ipynb
+          - experiments/application_runs.ipynb
           - experiments/pipelines.ipynb
           - experiments/suite_gymnasium.ipynb
           - experiments/suite_published.ipynb
