@@ -2,7 +2,10 @@
 
 import json
 import re
+import runpy
 from pathlib import Path
+
+import pytest
 
 NBS = Path(__file__).parents[1] / "nbs"
 PAGES = sorted(page for page in NBS.rglob("*.ipynb") if ".ipynb_checkpoints" not in page.parts)
@@ -47,3 +50,19 @@ def test_no_saved_output_shows_the_machine_or_the_kernel_that_made_it():
     ]
     assert len(texts) > 100
     assert [name for name, text in texts if re.search(r"site-packages|/tmp/|__main__", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("sources", "error", "words"),
+    [
+        (["#| hide\nimport math", "math.pi"], NameError, "math"),
+        (["#| hide\nopen('a.csv', 'w').close()", "open('a.csv').close()"], FileNotFoundError, "a.csv"),
+        (["import matplotlib.pyplot as plt\ny = [0]", "y.append(1)\nplt.plot(y)"], AssertionError, "another picture"),
+        (["x = 1", "#| hide\nassert x == 2, 'a hidden check'"], AssertionError, "a hidden check"),
+    ],
+)
+def test_a_guide_that_would_fail_its_reader_is_caught(tmp_path, sources, error, words):
+    page = tmp_path / "page.ipynb"
+    page.write_text(json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]}))
+    with pytest.raises(error, match=words):
+        runpy.run_path(str(NBS.parent / ".ci/run_guide.py"))["run_page"](page)
