@@ -51,7 +51,7 @@ def label_run(
         rows.append(row(budget, parts.annotate(study)))
     return rows
 
-
+# %% ../../nbs/experiments/label_runs.ipynb #e138be7f
 def label_settings(
     domains: Mapping[str, str | None],  # each name with its source, if it has one
     strategies: Sequence[str],
