@@ -29,6 +29,7 @@ website:
           - experiments/label_results.ipynb
           - experiments/label_stopping.ipynb
           - experiments/feedback_results.ipynb
+          - experiments/sure_results.ipynb
           - experiments/score_maps.ipynb
           - experiments/completion.ipynb
           - experiments/screening.ipynb
@@ -77,6 +78,8 @@ website:
           - selection/rounds.ipynb
           - selection/strategies.ipynb
           - selection/selector.ipynb
+          - selection/printed_rounds.ipynb
+          - selection/printed.ipynb
           - selection/answerers.ipynb
           - selection/menus.ipynb
           - selection/questions.ipynb
@@ -265,13 +268,14 @@ website:
           - experiments/feedback_ensemble.ipynb
           - experiments/feedback_raters.ipynb
           - experiments/feedback_runs.ipynb
-          - experiments/label_benchmark.ipynb
           - experiments/label_runs.ipynb
           - experiments/pamc_rivals.ipynb
           - experiments/pamc_runs.ipynb
           - experiments/pamc_tables.ipynb
           - experiments/application_runs.ipynb
           - experiments/pipelines.ipynb
+          - experiments/printed_runs.ipynb
+          - experiments/score_runs.ipynb
           - experiments/suite_gymnasium.ipynb
           - experiments/suite_published.ipynb
           - experiments/suite_reported.ipynb
