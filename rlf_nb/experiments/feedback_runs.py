@@ -77,7 +77,7 @@ _UNTRAINED = [
 ]
 
 
-def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (20, 21), **where: Any) -> pd.DataFrame:
+def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (20,), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
     runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_TRAINED, REPORTED)]
     runs += [(log, "comparison", "ours", 30, "model-based") for log in ("pendulum", *_ENDINGS)]
@@ -124,7 +124,7 @@ def human_run(task: str, method: str, seed: int) -> dict[str, float]:
     return {"accuracy": round(accuracy, 4), "log_loss": round(log_loss, 4)}
 
 
-def human_sweep(path: str | os.PathLike, seeds: Sequence[int] = range(3), **where: Any) -> pd.DataFrame:
+def human_sweep(path: str | os.PathLike, seeds: Sequence[int] = (0,), **where: Any) -> pd.DataFrame:
     """Our model, and the ensemble after 50 and after 200 updates, on both files."""
     runs = product(seeds, ("hopper", "walker2d"), ("ours", "ensemble-50", "ensemble-200"))
     settings = [{"task": task, "method": method, "seed": seed} for seed, task, method in runs]
