@@ -51,7 +51,7 @@ def address(code: str) -> str | None:
         return None
     name = re.sub(r"^(study|policy)\.", lambda owner: owner[0].title(), match[1].removeprefix("rlf."))
     owner = name.partition(".")[0]
-    for each in (name, owner):
+    for each in (name, owner, f"Study.{name}"):
         if each in public():
             return f"/{API}#{each.lower()}"
     if owner in homes() and (owner == name or owner[0].isupper()):
@@ -71,13 +71,13 @@ def linked(text: str, own: list[str]) -> str:
 
 
 class Definitions(Processor):
-    """Shows an `exports` cell, folds an `export` cell, and drops one that only imports."""
+    """Shows an `exports` cell, folds any other exported cell, and drops one that only imports."""
 
     def begin(self) -> None:
         self.own = []
         cells = []
         for cell in self.nb.cells:
-            if cell.cell_type == "code" and cell.directives_.keys() & {"export", "exports", "default_exp"}:
+            if cell.cell_type == "code" and cell.directives_.keys() & {"export", "exporti", "exports", "default_exp"}:
                 names = defined(cell.source)
                 if not names:
                     continue
