@@ -35,6 +35,9 @@ website:
           - experiments/screening.ipynb
           - experiments/chembl.ipynb
           - experiments/pamc_results.ipynb
+          - experiments/pamc_structures.ipynb
+          - experiments/pamc_safety.ipynb
+          - experiments/pamc_settings.ipynb
           - experiments/survey.ipynb
           - experiments/application_results.ipynb
           - experiments/speed.ipynb

@@ -165,20 +165,26 @@ class _PrintedFit:
 
 # %% ../../nbs/pamc/embedded.ipynb #f06cb772
 class _Silence:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, layout: Layout, space: Any, seed: int) -> None:
+        self._layout, self._coding = layout, ActionCoding.of_space(space)
         self._revealed, self._hidden = _Reservoir(5000, seed), _Reservoir(5000, seed)
         self._regions: SilentRegions | None = None
         self._judged_at = 0
 
-    def add(self, steps: Float[np.ndarray, "n columns"], revealed: np.ndarray) -> None:
+    def add(self, observations: Any, actions: Any, revealed: np.ndarray) -> None:
+        steps = self._steps(observations, actions)
         self._revealed.add(steps[revealed])
         self._hidden.add(steps[~revealed])
         if self._revealed.added and self._hidden.added > 1.2 * self._judged_at:
             self._judged_at = self._hidden.added
             self._regions = SilentRegions(self._revealed.columns[0], self._hidden.columns[0])
 
-    def __call__(self, steps: Float[np.ndarray, "n columns"]) -> Float[np.ndarray, " n"]:
+    def __call__(self, observations: Any, actions: Any) -> Float[np.ndarray, " n"]:
+        steps = self._steps(observations, actions)
         return self._regions(steps) if self._regions and len(steps) else np.zeros(len(steps))
+
+    def _steps(self, observations: Any, actions: Any) -> Float[np.ndarray, "n columns"]:
+        return np.c_[self._layout.flatten(observations)[0], self._coding.encode(actions)]
 
 # %% ../../nbs/pamc/embedded.ipynb #24728a66
 @dataclass(eq=False)
@@ -205,7 +211,7 @@ class EmbeddedModel:
 
     def forget(self) -> None:
         """Drop every label, and keep the embeddings, which never saw one."""
-        self._labels, self._silence = _Reservoir(5000, self.seed), _Silence(self.seed)
+        self._labels, self._silence = _Reservoir(5000, self.seed), _Silence(self.layout, self.space, self.seed)
         self._fit: _Fit | _PrintedFit | None = None
         for candidate in self._experience.candidates:
             candidate.behind = False
@@ -214,7 +220,7 @@ class EmbeddedModel:
         """Record the batch's visits and labels, and give the z-scores of those that earlier labels can judge."""
         self._experience.add(batch)
         if not self.printed:
-            self._silence.add(self._steps(batch.observations, batch.actions), batch.labelled)
+            self._silence.add(batch.observations, batch.actions, batch.labelled)
         new = batch.take(batch.labelled)
         held = (self._labels.added + np.arange(len(new))) % 5 == 4
         self._labels.add(new.observations, new.actions, new.rewards, held)
@@ -230,11 +236,8 @@ class EmbeddedModel:
 
     def predict(self, observations: Any, actions: Any) -> Belief:
         """The belief about each observation and action."""
-        silence = self._silence(self._steps(observations, actions))
+        silence = self._silence(observations, actions)
         if self._fit:
             return self._fit.belief(observations, actions, silence)
         zeros, ones = np.zeros(len(silence)), np.ones(len(silence))
         return Belief(zeros, -ones, ones, confidence=zeros, plain=zeros, novelty=ones, silence=silence)
-
-    def _steps(self, observations: Any, actions: Any) -> Float[np.ndarray, "n columns"]:
-        return np.c_[self.layout.flatten(observations)[0], ActionCoding.of_space(self.space).encode(actions)]

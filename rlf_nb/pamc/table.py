@@ -110,6 +110,13 @@ def _belief(fit: Completion | None, tally: _Tally, entries: np.ndarray, coverage
 Structure = Literal["low-rank", "robust", "graph", "tensor"]
 
 
+def _folded(states: int, actions: int, periods: int) -> tuple[int, int]:
+    """The shape of the matrix that is completed."""
+    if states % periods:
+        raise ValueError(f"periods must divide the number of states, {states}, and {periods} does not.")
+    return states // periods, periods * actions
+
+
 def _structure_options(structure: Structure, moves: sparse.csr_array, actions: int) -> dict[str, Any]:
     """The arguments with which `complete` fits this structure."""
     if structure == "tensor":  # a place's row holds each period's actions in turn, and the two axes play like parts
@@ -142,6 +149,10 @@ class _Record:
             self.silence = silent_entries(self.visits, self.counts)
         self.silence.flat[self.labels[-1][0]] = 0
         return z_scores
+
+    def growth_since(self, counts: Int[np.ndarray, " entries"]) -> float:
+        entries, labels = np.count_nonzero(self.counts > 0) / len(counts), self.counts.sum() / counts.sum()
+        return max(entries - 1, (labels - 1) / 5)
 
     def weighting(self, shape: tuple[int, int]) -> dict[str, np.ndarray]:
         chances = -np.expm1(-reveal_rates(self.visits, self.counts) * self.visits)
@@ -190,10 +201,7 @@ class TableModel:
 
     def __post_init__(self) -> None:
         self._index = _Index(self.layout, self.space)
-        states, actions = self._index.shape
-        if states % self.periods:
-            raise ValueError(f"periods must divide the number of states, {states}, and {self.periods} does not.")
-        self._shape = states // self.periods, self.periods * actions  # of the matrix that is completed
+        self._shape = _folded(*self._index.shape, self.periods)
         self.forget()
 
     def forget(self) -> None:
@@ -212,10 +220,7 @@ class TableModel:
     @property
     def news(self) -> float:
         """The labelled entries' growth since the last fit, as a share; or a fifth of the labels' growth, if more."""
-        if self.completion is None:
-            return np.inf
-        then, now = self.completion.entries.counts, self._record.counts
-        return max(np.count_nonzero(now > 0) / len(then) - 1, (now.sum() / then.sum() - 1) / 5)
+        return self._record.growth_since(self.completion.entries.counts) if self.completion else np.inf
 
     def refit(self) -> None:
         """Complete the table, starting from the last fit."""

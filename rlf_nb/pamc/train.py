@@ -103,6 +103,11 @@ def _rewards(belief: Belief, spread: float, worst: float, settings: PAMCSettings
     return assume_worst(blended, belief.silence, worst)
 
 
+def _belief_notes(belief: Belief, threshold: float) -> dict[str, Any]:
+    abstained = np.mean(belief.confidence < threshold)
+    return {"confidence": belief.confidence.mean(), "abstained": abstained, "silence": belief.silence.mean()}
+
+
 def _new_model(batch: Transitions, settings: PAMCSettings, seed: int) -> TableModel | EmbeddedModel:
     shared = batch.layout, batch.action_space, settings.coverage, settings.printed, seed, settings.ridge
     if fits_a_table(batch.layout, batch.action_space):
@@ -149,14 +154,11 @@ class _CompletedRewards:
         if not self.labels:
             return TrainingRewards(None, notes=notes)
         belief = self.model.predict(batch.observations, batch.actions)
-        notes["confidence"] = belief.confidence.mean()
-        notes["abstained"] = np.mean(belief.confidence < self.settings.threshold)
-        notes["silence"] = belief.silence.mean()
+        notes |= _belief_notes(belief, self.settings.threshold)
         spread = self.model.spread
         worst = _worst(self.lowest, spread, self.settings)
-        before = assume_worst(old.estimate, old.silence, worst)
-        after = assume_worst(belief.estimate[probe], belief.silence[probe], worst)
-        keep = share_kept(before, after, spread, self.settings.loosening)
+        before, after = (assume_worst(each.estimate, each.silence, worst) for each in (old, belief))
+        keep = share_kept(before, after[probe], spread, self.settings.loosening)
         return TrainingRewards(_rewards(belief, spread, worst, self.settings), notes=notes, keep=keep)
 
     def _drifted(self, z_scores: np.ndarray) -> bool:
