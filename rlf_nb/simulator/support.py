@@ -69,11 +69,24 @@ class Support(eqx.Module):
 _LEEWAY = 0.05  # of half the range of an action
 
 # %% ../../nbs/simulator/support.ipynb #1bdea19d
+_FREE = 1e6
+
+
 def _slack(depths: Float[np.ndarray, "n column"], charged: Bool[np.ndarray, " column"]) -> Float[np.ndarray, " column"]:
     """`depths` are distances from one end of the range, as shares of it."""
     outer, inner = (depths < 0.01).mean(axis=0), ((depths >= 0.01) & (depths < 0.02)).mean(axis=0)
     dense = (outer > 1.5 * inner) & (outer > 0.002)
-    return np.where(charged, 0.5 * dense, 1e6)
+    return np.where(charged, 0.5 * dense, _FREE)
+
+
+def _wall_slack(log: Episodes, dynamics: Dynamics, stride: np.ndarray) -> Float[np.ndarray, "2 column"]:
+    rng = np.random.default_rng(0)
+    rows, others = rng.integers(len(log.states), size=(2, 20_000))
+    after = dynamics.step(log.states[rows], log.actions[rows], dynamics.noise(log, others, rng))
+    pushed = np.array([dynamics.walls[0] - after, after - dynamics.walls[1]]) / stride
+    deepest = np.quantile(pushed.clip(0), 0.999, axis=1)
+    often = (log.next_states[rows, None] == dynamics.walls).mean(axis=0) > 0.02
+    return np.where(dynamics.controlled & often & (deepest < MARGIN), deepest + MARGIN, _FREE)
 
 # %% ../../nbs/simulator/support.ipynb #37149f74
 def _fit_behaviour(
@@ -147,6 +160,7 @@ def fit_support(log: Episodes, dynamics: Dynamics, rng: np.random.Generator) -> 
         np.float32,
     )
     stride = np.sqrt(np.mean((log.next_states - log.states) ** 2, axis=0)).clip(1e-3)
+    slack = np.minimum(slack, _wall_slack(log, dynamics, stride), dtype=np.float32)
     avoided = _fit_avoided(log, dynamics, (low, high), rng) if dynamics.controlled.any() else None
     behaviour, action_limit = _fit_behaviour(log, log.held_out(0, seed=0), rng)
     untried = None if log.coding.discrete else _fit_untried(log, behaviour, rng)
