@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rlf_nb.experiments.label_runs import with_shares
+from rlf_nb.sweeps.results import read_sweep
 from rlf_nb.tasks.ward import ward_return
 
 ROOT = Path(__file__).parents[1]
@@ -34,3 +36,14 @@ def test_the_suites_scores_are_those_of_the_results_file():
     assert set(logs) == set(scores[0].index)
     for title, labels in [("100 labels", 100), ("Every reward", 0)]:
         assert " | ".join([title, *(f"{scores[labels, log]:.2f}" for log in logs)]) in README
+
+
+def test_the_shares_are_those_of_the_results_files():
+    files = [read_sweep(ROOT / f"nbs/results/{name}.csv") for name in ("labels", "label_references")]
+    runs = with_shares(pd.concat(files)).query("strategy == 'optimistic'")
+    for title, domain in [("TwoRooms", "two-rooms"), ("Large maze", "large-maze"), ("Pendulum", "pendulum")]:
+        labels, share, seeds = re.search(
+            rf"^\| {title} .* \| (\d+) \| (\S+) \| (\d+) \|$", README, re.MULTILINE
+        ).groups()
+        shares = runs[(runs.domain == domain) & (runs.labels == int(labels))].share
+        assert (f"{shares.mean():.2f}", len(shares)) == (share, int(seeds))
