@@ -59,12 +59,17 @@ def summary(table: pd.DataFrame, by: str | list[str], *columns: str) -> pd.DataF
     return means.assign(seeds=groups.size())
 
 
+def _effect_text(effect: Interval) -> str:
+    """With too few seeds the interval has no end, and is left out."""
+    return "{:.1f} [{:.1f}, {:.1f}]".format(*effect) if np.isfinite(effect).all() else f"{effect.estimate:.1f}"
+
+
 def compared(table: pd.DataFrame, by: str, reference: Any, *columns: str) -> pd.DataFrame:
     """The `summary`, with Cohen's d and the corrected p for the reference's lead in area over each other group."""
     areas = table.pivot(index="seed", columns=by, values="area")
     effects = {name: cohens_d(*areas[[reference, name]].dropna().to_numpy().T) for name in areas if name != reference}
     chances = paired_tests(table, "area", by, reference).set_index(by).p_holm
-    shown = {name: "{:.1f} [{:.1f}, {:.1f}]".format(*effect) for name, effect in effects.items()}
+    shown = {name: _effect_text(effect) for name, effect in effects.items()}
     return summary(table, by, "area", *columns).assign(d=pd.Series(shown), p=chances.map("{:.1g}".format)).fillna("")
 
 
