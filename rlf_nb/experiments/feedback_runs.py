@@ -81,7 +81,7 @@ def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (20,), **wher
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
     runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_TRAINED, REPORTED)]
     runs += [(log, "comparison", "ours", 30, "model-based") for log in ("pendulum", *_ENDINGS)]
-    runs += [(log, *arm, "none") for log, arm in product(REPORTED, _UNTRAINED)]
+    runs += [(log, *arm, "none") for log, arm in product(REPORTED, _UNTRAINED + _TRAINED[1:])]
     names = ("seed", "log", "kind", "method", "answers", "learner")
     settings = [dict(zip(names, (seed, *run), strict=True)) for seed, run in product(seeds, runs)]
     return run_sweep(feedback_run, settings, path, **where)
