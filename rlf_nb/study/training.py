@@ -44,10 +44,12 @@ Learners = str | Learner | Sequence[str | Learner] | None
 
 
 def _suitable(problem: Problem) -> dict[str, Learner]:
-    if not problem.coding.discrete:
-        return {name: LEARNERS[name] for name in ("cloning", "iql", "td3+bc", "model-based")}
-    affordable = problem.coding.width * problem.encoder.width <= _MOST_IMAGINED_CHOICES
-    return {name: LEARNERS[name] for name in ("cloning", "iql", "q-learning", "model-based")[: 3 + affordable]}
+    discrete = problem.coding.discrete
+    names = ["cloning", "iql", "q-learning" if discrete else "td3+bc"]
+    affordable = not discrete or problem.coding.width * problem.encoder.width <= _MOST_IMAGINED_CHOICES
+    if affordable and problem.time_scale.representation.projection is None:
+        names.append("model-based")
+    return {name: LEARNERS[name] for name in names}
 
 
 def _named(learners: Any) -> dict[str, Learner]:
