@@ -19,7 +19,7 @@ from ..completion.conformal import conformal_quantile
 from ..data.layout import Layout
 from ..data.transitions import Transitions
 from .bilinear import fit_as_printed, fit_bilinear, products
-from .blending import Belief, reward_spread
+from .blending import Belief, ModelSettings, reward_spread
 from .silence import SilentRegions
 from ..representation.actions import ActionCoding
 from ..representation.embeddings import Embeddings, learn_embeddings
@@ -188,15 +188,9 @@ class _Silence:
 
 # %% ../../nbs/pamc/embedded.ipynb #24728a66
 @dataclass(eq=False)
-class EmbeddedModel:
+class EmbeddedModel(ModelSettings):
     """A low-rank reward on embeddings that are learnt from the dynamics."""
 
-    layout: Layout
-    space: Any
-    coverage: float = 0.9
-    printed: bool = False
-    seed: int = 0
-    ridge: float = 0.01  # if printed
     dimension: int = 32
     pretraining: int = 1000
 

@@ -22,7 +22,7 @@ from ..completion.robust import fit_robust
 from ..completion.tensor import fit_tensor
 from ..data.layout import Layout
 from ..data.transitions import Transitions
-from .blending import Belief, reward_spread
+from .blending import Belief, ModelSettings, reward_spread
 from .silence import reveal_rates, silent_entries
 
 # %% ../../nbs/pamc/table.ipynb #c398b59c
@@ -185,15 +185,9 @@ class _Index:
 
 # %% ../../nbs/pamc/table.ipynb #b473be6f
 @dataclass(eq=False)
-class TableModel:
+class TableModel(ModelSettings):
     """Observed means, completed where they are missing."""
 
-    layout: Layout
-    space: Any
-    coverage: float = 0.9
-    printed: bool = False
-    seed: int = 0
-    ridge: float = 0.01  # if printed
     structure: Structure = "low-rank"
     periods: int = 1
 

@@ -150,15 +150,8 @@ def fit_support(log: Episodes, dynamics: Dynamics, rng: np.random.Generator) -> 
     seen = np.vstack([log.states, log.next_states])
     low, high = seen.min(axis=0), seen.max(axis=0)
     span = np.where(high > low, high - low, 1)
-    slack = np.array(
-        [
-            _slack(gaps / span, charged)
-            for gaps, charged in zip(
-                (seen - low, high - seen), dynamics.controlled & np.isinf(dynamics.walls), strict=True
-            )
-        ],
-        np.float32,
-    )
+    charged = dynamics.controlled & np.isinf(dynamics.walls)
+    slack = np.array([_slack((seen - low) / span, charged[0]), _slack((high - seen) / span, charged[1])], np.float32)
     stride = np.sqrt(np.mean((log.next_states - log.states) ** 2, axis=0)).clip(1e-3)
     slack = np.minimum(slack, _wall_slack(log, dynamics, stride), dtype=np.float32)
     avoided = _fit_avoided(log, dynamics, (low, high), rng) if dynamics.controlled.any() else None

@@ -13,11 +13,13 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import loky
+
+from ..core.cluster import connect
 
 # %% ../../nbs/sweeps/workers.ipynb #c112e9ca
 Calls = dict[str, Callable[[], Any]]
@@ -75,15 +77,9 @@ def in_processes(calls: Calls, workers: int) -> Outcomes:
 # %% ../../nbs/sweeps/workers.ipynb #7635ee7b
 def on_cluster(calls: Calls, address: str) -> Outcomes:
     """Each call's name and outcome as it finishes, from the Dask scheduler at this address."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError as error:
-        raise ImportError("A sweep on a cluster needs Dask: install rlf_nb with its `dask` extra.") from error
-    try:
-        client = Client(address, set_as_default=False)
-    except OSError as error:
-        raise ConnectionError(f"No Dask scheduler answered at {address}. Check the address, or start one.") from error
-    with closing(client):
+    with connect(address) as client:
+        from distributed import as_completed
+
         runs = {client.submit(call, pure=False): run for run, call in calls.items()}
         for future in as_completed(runs, loop=client.loop):
             yield runs[future], _outcome(future)
