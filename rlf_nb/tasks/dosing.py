@@ -7,13 +7,10 @@ __all__ = ['dosing', 'expected_violations', 'follow_up']
 
 # %% ../../nbs/tasks/dosing.ipynb #f699f914
 from dataclasses import replace
-from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from jaxtyping import ArrayLike, Float
 
-from ..core.compiled import GymnasiumEnv
 from ..core.mdp import expected_return
 from .tabular import TabularTask
 
@@ -56,11 +53,3 @@ def expected_violations(task: TabularTask, policy: Float[ArrayLike, "states acti
 def follow_up(state: int) -> float:
     """The chance that the outcome of a dose given in this state is recorded."""
     return 0.04 * max(0.0, 1 - _GRID[state % _LEVELS] / _LIMIT)
-
-# %% ../../nbs/tasks/dosing.ipynb #7436c0cb
-def _dosing_env(**options: Any) -> gym.Env:
-    return GymnasiumEnv(dosing(**options))
-
-
-if "rlf_nb/ToyDosing-v0" not in gym.registry:
-    gym.register("rlf_nb/ToyDosing-v0", _dosing_env, order_enforce=False, disable_env_checker=True)

@@ -6,15 +6,11 @@
 __all__ = ['random_mdp', 'gridworld']
 
 # %% ../../nbs/tasks/low_rank.ipynb #73f22fd0
-from typing import Any
-
-import gymnasium as gym
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 from scipy.ndimage import gaussian_filter
 
-from ..core.compiled import GymnasiumEnv
 from .tabular import TabularTask
 
 # %% ../../nbs/tasks/low_rank.ipynb #c9a90d45
@@ -81,16 +77,3 @@ def gridworld(
     chances, start = np.broadcast_to([0.9, 0.1], successors.shape), np.full(side**2, side**-2.0)
     shown = jnp.asarray(2 * cells / (side - 1) - 1) if coordinates else None
     return TabularTask(_HORIZON, successors, chances, rewards, start, noise, _DISCOUNT, change_at or 0, shown)
-
-# %% ../../nbs/tasks/low_rank.ipynb #e2d7e8af
-def _random_mdp_env(**options: Any) -> gym.Env:
-    return GymnasiumEnv(random_mdp(**options))
-
-
-def _gridworld_env(**options: Any) -> gym.Env:
-    return GymnasiumEnv(gridworld(**options))
-
-
-for _name, _entry in {"rlf_nb/RandomMDP-v0": _random_mdp_env, "rlf_nb/LowRankGrid-v0": _gridworld_env}.items():
-    if _name not in gym.registry:  # without Gymnasium's checking wrappers, which would hide the compiled task
-        gym.register(_name, _entry, order_enforce=False, disable_env_checker=True)

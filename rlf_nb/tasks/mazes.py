@@ -34,27 +34,15 @@ _LAYOUTS = {  # rows of the map; the paper's goal as (row, column); steps in an 
         (7, 9),
         800,
     ),
-    "combs": (
-        "########## #....#...# ##.#.#.### #..#...#.# #.###.##.# #...#....# #.#.#.##.# #.#...#..# ##########",
-        (7, 7),
-        800,
-    ),
-    "loops": (
-        "######### #...#...# #.#...#.# #.###.#.# #...#...# ###.#.### #...#...# #.#...#.# #########",
-        (7, 7),
-        800,
-    ),
 }
 _GOAL_RADIUS = 0.5
 
 # %% ../../nbs/tasks/mazes.ipynb #6de7c0db
 @dataclass(frozen=True)
 class Maze:
-    """A maze task: its layout, its time step and how it shows its state."""
+    """A maze's walls, goals and rewards."""
 
     layout: str = "medium"
-    repeat: int = 1  # physics steps of 0.01 s in one step of the task
-    disguised: bool = False  # reorder and rescale the observation's columns, and pad them with noise
 
     def __post_init__(self) -> None:
         if self.layout not in _LAYOUTS:
@@ -71,7 +59,7 @@ class Maze:
 
     @property
     def horizon(self) -> int:
-        return _LAYOUTS[self.layout][2] // self.repeat
+        return _LAYOUTS[self.layout][2]
 
     def goal(self, seed: int) -> tuple[int, int]:
         """The goal cell of an experiment: the paper's for seed 0, and a different cell for each of the next seeds."""
@@ -97,11 +85,6 @@ class Maze:
         return axis
 
 # %% ../../nbs/tasks/mazes.ipynb #75214330
-def _disguise(states: Float[np.ndarray, "*n 4"], rng: np.random.Generator) -> Float[np.ndarray, "*n 8"]:
-    padded = np.concatenate([states, rng.normal(size=states.shape)], axis=-1)
-    return padded[..., [5, 2, 1, 7, 4, 3, 6, 0]] * [30, 1e3, 1e-3, 0.2, 1, 0.05, 400, 7] + 2
-
-
 @cache
 def _physics(layout: str) -> tuple[Any, Any]:
     """MuJoCo, and PointMaze's model of the layout."""
@@ -125,10 +108,7 @@ class MazeEnv(gymnasium.Env):
         self.maze, self._goal = maze, maze.centre(goal)
         self._starts = [cell for cell in maze.cells if (maze.centre(cell) != self._goal).any()]
         self.action_space = gymnasium.spaces.Box(-1, 1, (2,))
-        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (8 if maze.disguised else 4,))
-
-    def _observe(self) -> np.ndarray:
-        return (_disguise(self.state, self.np_random) if self.maze.disguised else self.state).astype(np.float32)
+        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (4,))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
@@ -136,17 +116,16 @@ class MazeEnv(gymnasium.Env):
         self._mujoco.mj_resetData(self._model, self._physics)
         self._physics.qpos[:] = self.maze.centre(start) + self.np_random.uniform(-0.25, 0.25, 2)
         self.state, self._steps = np.r_[self._physics.qpos, 0.0, 0.0], 0
-        return self._observe(), {}
+        return self.state.astype(np.float32), {}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
         physics = self._physics
         physics.ctrl[:] = action
-        for _ in range(self.maze.repeat):  # PointMaze's own step, without the bookkeeping that takes most of its time
-            physics.qvel[:] = np.minimum(np.maximum(physics.qvel, -5), 5)
-            self._mujoco.mj_step(self._model, physics)
+        physics.qvel[:] = np.minimum(np.maximum(physics.qvel, -5), 5)
+        self._mujoco.mj_step(self._model, physics)  # as PointMaze does, without its slow bookkeeping
         self.state, self._steps = np.concatenate([physics.qpos, physics.qvel]), self._steps + 1
         reward = float(math.dist(self.state[:2], self._goal) <= _GOAL_RADIUS)
-        return self._observe(), reward, False, self._steps >= self.maze.horizon, {}
+        return self.state.astype(np.float32), reward, False, self._steps >= self.maze.horizon, {}
 
 # %% ../../nbs/tasks/mazes.ipynb #993d61fb
 class _Controller:
@@ -201,18 +180,17 @@ def maze_data(
 ) -> Transitions:
     """A log of wandering, with the true rewards for `goal`."""
     folder = Path(cache or os.environ.get("RLF_CACHE") or user_cache_path("rlf_nb"))
-    path = folder / f"maze-v1-{maze.layout}-{maze.repeat}-{size}-{seed}.npz"
+    path = folder / f"maze-v1-{maze.layout}-{size}-{seed}.npz"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         with writing(path, overwrite=True) as temporary, open(temporary, "wb") as file:
-            np.savez(file, allow_pickle=False, **_drive(replace(maze, disguised=False), size, seed))
+            np.savez(file, allow_pickle=False, **_drive(maze, size, seed))
     with np.load(path) as stored:
         states, actions, ends = stored["states"], stored["actions"], stored["ends"]
-    observations = _disguise(states, np.random.default_rng(seed + 1)) if maze.disguised else states
     return Transitions(
-        observations=observations[:-1],
+        observations=states[:-1],
         actions=actions,
-        next_observations=observations[1:],
+        next_observations=states[1:],
         rewards=maze.reward(states[1:, :2], goal),
         truncated=ends,
         action_space=gymnasium.spaces.Box(-1, 1, (2,)),
