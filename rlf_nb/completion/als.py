@@ -28,7 +28,7 @@ class Side(NamedTuple):
 
     means: Float[ndarray, "lines terms"]
     covariances: Float[ndarray, "lines terms terms"]
-    spreads: Float[ndarray, " lines"]  # each line's noise, as a multiple of the usual standard deviation
+    noise_scales: Float[ndarray, " lines"]  # as multiples of the usual standard deviation
 
 
 def _partner(terms: int) -> Int[ndarray, " terms"]:
@@ -86,16 +86,16 @@ class Factors:
         return self.centre + self.offset + self.unit * products
 
     def variance(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
-        """The variance of each fitted value that comes from doubt about its row and its column."""
+        """The variance of each fitted value that comes from the uncertainty of its row and its column."""
         order = _partner(self.rank + 2)
         x, z = self.left.means, self.right.means[:, order]
-        column_doubt = self.right.covariances[:, order][:, :, order]
-        from_row = pair_products(self.left.covariances, column_doubt + z[:, :, None] * z[:, None, :], rows, columns)
-        return self.unit**2 * (from_row + pair_products(x[:, :, None] * x[:, None, :], column_doubt, rows, columns))
+        z_covariances = self.right.covariances[:, order][:, :, order]
+        from_row = pair_products(self.left.covariances, z_covariances + z[:, :, None] * z[:, None, :], rows, columns)
+        return self.unit**2 * (from_row + pair_products(x[:, :, None] * x[:, None, :], z_covariances, rows, columns))
 
     def scale(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
         """The likely size of the error in predicting a new observation of each entry."""
-        noise = self.noise * self.left.spreads[rows] * self.right.spreads[columns]
+        noise = self.noise * self.left.noise_scales[rows] * self.right.noise_scales[columns]
         return np.sqrt(np.maximum(self.variance(rows, columns), 0) + noise**2)
 
 # %% ../../nbs/completion/als.ipynb #ed4ccdf3
@@ -131,10 +131,10 @@ _FLOOR = 1e-9  # the smallest variance, as a share of the data's
 _SUPPORT = 0.03  # a factor with less is dropped
 
 
-def _both_ways(entries: Entries, weights: ndarray, values: ndarray) -> list[tuple]:
+def _by_row_and_column(entries: Entries, weights: ndarray, values: ndarray) -> list[tuple]:
     """The weights and weighted values as matrices, by row and by column; sparse if large and mostly unobserved."""
     if entries.shape[0] * entries.shape[1] > max(10 * len(entries), 20_000):
-        pair = [entries.spread(numbers) for numbers in (weights, weights * values)]
+        pair = [entries.to_sparse(numbers) for numbers in (weights, weights * values)]
     else:
         pair = np.zeros((2, *entries.shape))
         pair[:, entries.rows, entries.columns] = weights, weights * values
@@ -143,7 +143,7 @@ def _both_ways(entries: Entries, weights: ndarray, values: ndarray) -> list[tupl
 # %% ../../nbs/completion/als.ipynb #132eac39
 def _fit_plain(fit: Factors, entries: Entries, ridge: float, biases: bool, sweeps: int) -> Factors:
     values = (entries.values - fit.centre) / fit.unit
-    data = _both_ways(entries, entries.weights, values)
+    data = _by_row_and_column(entries, entries.weights, values)
     penalty = np.diag([ridge if biases else 1e30] + [ridge / fit.unit] * fit.rank)
     means = [fit.left.means.copy(), fit.right.means.copy()]
     equations, error = {}, np.inf
@@ -156,11 +156,11 @@ def _fit_plain(fit: Factors, entries: Entries, ridge: float, biases: bool, sweep
         if abs(previous - error) <= 1e-3 * error:
             break
     residual = max(error / len(entries), _FLOOR)
-    left, right = (_with_doubt(means[own], *equations[own], residual) for own in (0, 1))
+    left, right = (_with_covariances(means[own], *equations[own], residual) for own in (0, 1))
     return replace(fit, left=left, right=right, residual=residual, offset=0.0)
 
 
-def _with_doubt(means: ndarray, gram: ndarray, target: ndarray, residual: float) -> Side:
+def _with_covariances(means: ndarray, gram: ndarray, target: ndarray, residual: float) -> Side:
     side = Side(means, np.zeros_like(gram), np.ones(len(means)))
     posterior = _update(side, gram, target, residual, population_prior, seen=gram[:, 1, 1] > 0)
     gaps = posterior.means - means
@@ -189,7 +189,7 @@ def _grow(fit: Factors, entries: Entries, count: int, generator: np.random.Gener
     errors = (entries.values - fit.mean(entries.rows, entries.columns)) / fit.unit
     row_counts = np.bincount(entries.rows)[entries.rows] + len(entries) / entries.shape[0]
     column_counts = np.bincount(entries.columns)[entries.columns] + len(entries) / entries.shape[1]
-    residuals = entries.spread(errors / np.sqrt(row_counts * column_counts))
+    residuals = entries.to_sparse(errors / np.sqrt(row_counts * column_counts))
     left, _, right = randomized_svd(
         residuals, count, n_oversamples=4, power_iteration_normalizer="QR", random_state=generator.integers(2**31)
     )
@@ -200,7 +200,7 @@ def _grow(fit: Factors, entries: Entries, count: int, generator: np.random.Gener
         new = np.c_[new, size * generator.normal(size=(len(new), count - new.shape[1]))]
         covariances = np.pad(side.covariances, ((0, 0), (0, count), (0, count)))
         covariances[:, -count:, -count:] = 0.01 * size**2 * np.eye(count)
-        return Side(np.c_[side.means, new], covariances, side.spreads)
+        return Side(np.c_[side.means, new], covariances, side.noise_scales)
 
     return replace(fit, left=extend(fit.left, left), right=extend(fit.right, right.T))
 
@@ -229,7 +229,7 @@ def _update(side: Side, gram: ndarray, target: ndarray, residual: float, prior: 
     mean, precision = prior(side.means[:, 1:], side.covariances[:, 1:, 1:], seen)
     covariances = np.linalg.inv(gram[:, 1:, 1:] / residual + precision)
     pull = (target[:, 1:] - gram[:, 1:, 0]) / residual + np.einsum("nij,nj->ni", precision, mean)
-    posterior = Side(np.ones_like(side.means), np.zeros_like(side.covariances), side.spreads)
+    posterior = Side(np.ones_like(side.means), np.zeros_like(side.covariances), side.noise_scales)
     posterior.means[:, 1:] = np.einsum("nij,nj->ni", covariances, pull)
     posterior.covariances[:, 1:, 1:] = (covariances + covariances.mT) / 2
     return posterior
@@ -241,10 +241,10 @@ def effective_weights(entries: Entries, variance: float) -> Float[ndarray, " ent
     return entries.weights / (entries.counts * (1 - share) + share)
 
 # %% ../../nbs/completion/als.ipynb #1839a18a
-def _respread(side: Side, errors: Float[ndarray, " lines"], counts: Int[ndarray, " lines"]) -> Side:
+def _rescale_noise(side: Side, errors: Float[ndarray, " lines"], counts: Int[ndarray, " lines"]) -> Side:
     """Each line's noise level, as if it had ten more entries of the usual noise."""
-    errors = np.maximum(errors, 0) * side.spreads + 1e-300
-    return side._replace(spreads=np.sqrt((errors * (counts.sum() / errors.sum()) + 10) / (counts + 10)))
+    errors = np.maximum(errors, 0) * side.noise_scales + 1e-300
+    return side._replace(noise_scales=np.sqrt((errors * (counts.sum() / errors.sum()) + 10) / (counts + 10)))
 
 # %% ../../nbs/completion/als.ipynb #c0f8f1e6
 def _unbiased(fit: Factors, entries: Entries) -> Factors:
@@ -262,19 +262,20 @@ def _prune(sides: list[Side], counts: list[ndarray], threshold: float) -> tuple[
         explained.append(offsets[lines].T @ offsets[lines] / lines.sum())
         roots.append(np.linalg.cholesky(scatter_matrix(offsets, side.covariances[:, 2:, 2:], lines)))
     p, sizes, q = np.linalg.svd(roots[0].T @ roots[1])
-    turns = [q @ roots[1].T / np.sqrt(sizes)[:, None], p.T @ roots[0].T / np.sqrt(sizes)[:, None]]
-    support = np.prod([np.diag(turn @ part @ turn.T) / sizes for turn, part in zip(turns, explained, strict=True)], 0)
-    kept, turned = support >= threshold, []
-    for side, turn, own, other in zip(sides, turns, centres, centres[::-1], strict=True):
+    rotations = [q @ roots[1].T / np.sqrt(sizes)[:, None], p.T @ roots[0].T / np.sqrt(sizes)[:, None]]
+    in_means = [np.diag(each @ part @ each.T) for each, part in zip(rotations, explained, strict=True)]
+    support = (in_means[0] / sizes) * (in_means[1] / sizes)
+    kept, rotated = support >= threshold, []
+    for side, rotation, own, other in zip(sides, rotations, centres, centres[::-1], strict=True):
         change = np.zeros((2 + int(kept.sum()), 2 + len(own)))
         change[0, 0], change[1] = 1, np.r_[-own @ other / 2, 1, other]
-        change[2:, 0], change[2:, 2:] = -turn[kept] @ own, turn[kept]
-        turned.append(Side(side.means @ change.T, change @ side.covariances @ change.T, side.spreads))
-    return turned, support[kept]
+        change[2:, 0], change[2:, 2:] = -rotation[kept] @ own, rotation[kept]
+        rotated.append(Side(side.means @ change.T, change @ side.covariances @ change.T, side.noise_scales))
+    return rotated, support[kept]
 
 # %% ../../nbs/completion/als.ipynb #a34de135
-def _settle(
-    fit: Factors, entries: Entries, priors: tuple[Prior, Prior], sweeps: int, threshold: float, cooled: int = 0
+def _ascend(
+    fit: Factors, entries: Entries, priors: tuple[Prior, Prior], sweeps: int, threshold: float, annealed: int = 0
 ) -> Factors:
     values = (entries.values - fit.centre) / fit.unit
     lines = entries.rows, entries.columns
@@ -284,22 +285,22 @@ def _settle(
     for sweep in range(sweeps):
         if sweep % 3 == 0:
             weights = effective_weights(entries, residual * fit.unit**2)
-            weights = weights / (sides[0].spreads[entries.rows] * sides[1].spreads[entries.columns])
-            data = _both_ways(entries, weights, values)
+            weights = weights / (sides[0].noise_scales[entries.rows] * sides[1].noise_scales[entries.columns])
+            data = _by_row_and_column(entries, weights, values)
             totals = [np.bincount(lines[k], weights * values**2, entries.shape[k]) for k in (0, 1)]
         order, errors = _partner(sides[0].means.shape[1]), []
         for own, other in ((0, 1), (1, 0)):
-            design, doubt = sides[other].means[:, order], sides[other].covariances[:, order[:, None], order]
-            gram, target = normal_equations(*data[own], design, doubt)
+            design, covariances = sides[other].means[:, order], sides[other].covariances[:, order[:, None], order]
+            gram, target = normal_equations(*data[own], design, covariances)
             side = sides[own] = _update(sides[own], gram, target, residual, priors[own], counts[own] > 0)
-            from_doubt = np.einsum("nij,nij->n", gram, side.covariances)
-            errors.append(totals[own] + _errors(gram, target, side.means) + from_doubt)
-        residual = max(errors[1].sum() / len(entries), _FLOOR * weights.mean()) * (0.6 if sweep < cooled else 1)
+            from_covariance = np.einsum("nij,nij->n", gram, side.covariances)
+            errors.append(totals[own] + _errors(gram, target, side.means) + from_covariance)
+        residual = max(errors[1].sum() / len(entries), _FLOOR * weights.mean()) * (0.6 if sweep < annealed else 1)
         if sweep % 3 == 2:
-            sides = [_respread(*parts) for parts in zip(sides, errors, counts, strict=True)]
+            sides = [_rescale_noise(*parts) for parts in zip(sides, errors, counts, strict=True)]
             sides, support = _prune(sides, counts, threshold)
             previous, progress = progress, np.r_[np.log(residual) / 3, support]
-            if sweep > cooled and len(previous) == len(progress) and np.abs(progress - previous).max() < 0.004:
+            if sweep > annealed and len(previous) == len(progress) and np.abs(progress - previous).max() < 0.004:
                 break
     return _unbiased(replace(fit, left=sides[0], right=sides[1], residual=float(residual)), entries)
 
@@ -322,7 +323,7 @@ def _search_rank(fit: Factors, entries: Entries, priors: tuple, sweeps: int, gen
         before = fit.rank
         added = min(limit - before, max(3, before // 2) if fit.searched else max(8, before))
         fit = _grow(fit, entries, added, generator) if added > 0 else fit
-        fit = replace(_settle(fit, entries, priors, sweeps, _SUPPORT, cooled=9), searched=len(entries))
+        fit = replace(_ascend(fit, entries, priors, sweeps, _SUPPORT, annealed=9), searched=len(entries))
         if added <= 0 or fit.rank <= before + added // 2:
             return fit
 
@@ -357,15 +358,15 @@ def fit_als(
     if start and _on_one_scale(start, fit) and (rank is None or start.rank <= rank):
         fit = start
     elif ridge is None:
-        fit = _settle(fit, entries, priors, 6, 0)
+        fit = _ascend(fit, entries, priors, 6, 0)
     if rank is not None:
         fit = _grow(fit, entries, rank - fit.rank, generator) if rank > fit.rank else fit
         if ridge is None:
-            return _settle(fit, entries, priors, sweeps or 60, 0, cooled=0 if fit is start else 9)
+            return _ascend(fit, entries, priors, sweeps or 60, 0, annealed=0 if fit is start else 9)
         return _fit_plain(fit, entries, ridge, biases, sweeps or (10 if fit is start else 30))
     recent = len(entries) < 1.2 * fit.searched
     if recent or (fit.searched and _only_noise_is_left(fit, entries)):
-        fit = _settle(fit, entries, priors, min(sweeps or 6, 6), _SUPPORT)
+        fit = _ascend(fit, entries, priors, min(sweeps or 6, 6), _SUPPORT)
         if recent or _only_noise_is_left(fit, entries):
             return fit
     return _search_rank(fit, entries, priors, sweeps or 60, generator)

@@ -72,6 +72,14 @@ class _Intervals(NamedTuple):
         return lower, upper, self.confidence(np.maximum((upper - lower) / 2, least))
 
 # %% ../../nbs/completion/complete.ipynb #478bcf8c
+def _summary(fit: "Completion") -> str:
+    return (
+        f"Completion of {fit.entries.shape[0]} x {fit.entries.shape[1]} from {len(fit.entries)} entries: "
+        f"rank {fit.rank}, noise {fit.noise:.3g}, "
+        f"{100 * fit.coverage:g}% intervals calibrated on {len(fit.calibration.scores)}"
+    )
+
+# %% ../../nbs/completion/complete.ipynb #49a05284
 @dataclass(frozen=True, eq=False, repr=False)
 class Completion:
     """A completed matrix, as `complete` returns it.
@@ -102,11 +110,12 @@ class Completion:
     noise = property(lambda self: self.model.noise, doc="The standard deviation that the model leaves unexplained.")
     coverage = property(lambda self: self.calibration.coverage, doc="The share of entries that intervals aim to hold.")
     calibration = property(lambda self: self._intervals.calibration, doc="The held-out scores behind the intervals.")
+    __repr__ = _summary
 
     @cached_property
     def counts(self) -> Any:
         """How many times each entry was observed."""
-        return self.labels.dress(self.entries.spread(self.entries.counts).toarray())
+        return self.labels.attach(self.entries.to_sparse(self.entries.counts).toarray())
 
     def predict(self, rows: Any, columns: Any) -> Completed:
         """The answer for each (row, column) pair, by label or by position; the two arguments broadcast."""
@@ -125,14 +134,7 @@ class Completion:
     @cached_property
     def _dense(self) -> list[Any]:
         shape = self.entries.shape
-        return [self.labels.dress(part.reshape(shape)) for part in self.answer(*np.indices(shape).reshape(2, -1))]
-
-    def __repr__(self) -> str:
-        return (
-            f"Completion of {self.entries.shape[0]} x {self.entries.shape[1]} from {len(self.entries)} entries: "
-            f"rank {self.rank}, noise {self.noise:.3g}, "
-            f"{100 * self.coverage:g}% intervals calibrated on {len(self.calibration.scores)}"
-        )
+        return [self.labels.attach(part.reshape(shape)) for part in self.answer(*np.indices(shape).reshape(2, -1))]
 
 # %% ../../nbs/completion/complete.ipynb #4e42c797
 HELD_SHARE = 0.2
@@ -227,7 +229,10 @@ def _prior(labels: Labels, axis: int, features: Any, graph: Any) -> dict[str, Pr
     return {}
 
 
-def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
+def _split_seed(start: Completion | None, labels: Labels, seed: int | None) -> int:
+    """The seed of the held-out split, which a refit must keep."""
+    if start is None:
+        return seed or 0
     if not start.labels.same(labels):
         raise ValueError(
             f"start= is a fit of other rows or columns (shape {start.entries.shape}; this one has {labels.shape}). "
@@ -238,6 +243,7 @@ def _check_start(start: Completion, labels: Labels, seed: int | None) -> None:
             f"start= was fitted with seed {start._seed}, so it has seen entries that seed {seed} would hold out. "
             "Keep the seed, or leave start= out."
         )
+    return start._seed
 
 # %% ../../nbs/completion/complete.ipynb #42699cab
 def _fit_twice(
@@ -307,18 +313,15 @@ def complete(
     _check_choices(coverage, seed, propensities, intervals, confidence)
     entries, labels = labelled_entries(values, rows, columns, shape, weights, (row_features, column_features))
     bounds = _checked_bounds(bounds, entries)
-    if start:
-        _check_start(start, labels, seed)
-    seed = start._seed if start else seed or 0
+    seed = _split_seed(start, labels, seed)
     options |= _prior(labels, 0, row_features, row_graph) | _prior(labels, 1, column_features, column_graph)
 
     aside = held_out(entries, HELD_SHARE, seed)
     aside &= not aside.all()
     weight = _calibration_weight(propensities, target, entries, entries.take(~aside), labels)
     split, final = _fit_twice(entries, aside, model, start, options | {"seed": seed})
-    return Completion(
-        entries, final, labels, split.intervals(weight, coverage, seed, intervals, confidence), bounds, seed
-    )
+    calibrated = split.intervals(weight, coverage, seed, intervals, confidence)
+    return Completion(entries, final, labels, calibrated, bounds, seed)
 
 # %% ../../nbs/completion/complete.ipynb #b6dfd9eb
 PRINTED = MappingProxyType(

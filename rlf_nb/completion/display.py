@@ -18,7 +18,7 @@ from ..core.plots import panels
 
 # %% ../../nbs/completion/display.ipynb #1eb78621
 def _tabulate(fit: Completion, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
-    counts, means = (fit.entries.spread(part)[rows, columns] for part in (fit.entries.counts, fit.entries.values))
+    counts, means = (fit.entries.to_sparse(part)[rows, columns] for part in (fit.entries.counts, fit.entries.values))
     names = {"row": fit.labels.lines[0].to_flat_index()[rows], "column": fit.labels.lines[1].to_flat_index()[columns]}
     measured = {"observations": counts, "observed": np.where(counts > 0, means, np.nan)}
     return pd.DataFrame(names | measured | fit.answer(rows, columns)._asdict())

@@ -53,7 +53,7 @@ class Entries:
         """The entries where `kept` is true."""
         return replace(self, **{name: field[kept] for name, field in vars(self).items() if name != "shape"})
 
-    def spread(self, numbers: Float[ndarray, " entries"]) -> sparse.csr_array:
+    def to_sparse(self, numbers: Float[ndarray, " entries"]) -> sparse.csr_array:
         """A sparse matrix that holds one number at each entry."""
         starts = np.searchsorted(self.rows, np.arange(self.shape[0] + 1))
         return sparse.csr_array((numbers, self.columns, starts), shape=self.shape)

@@ -56,7 +56,7 @@ class Labels:
         pairs = zip(self.indices, other.indices, strict=True)
         return self.shape == other.shape and all(a is None or b is None or a.equals(b) for a, b in pairs)
 
-    def dress(self, matrix: ndarray) -> Any:
+    def attach(self, matrix: ndarray) -> Any:
         """The matrix as a DataFrame if there are labels, and otherwise as it is."""
         return matrix if all(index is None for index in self.indices) else pd.DataFrame(matrix, *self.indices)
 

@@ -34,11 +34,11 @@ def _outlier_chances(
 def _leave_one_out_chances(
     fit: Factors, entries: Entries, kept: Bool[ndarray, " entries"]
 ) -> Float[ndarray, " entries"]:
-    doubt = fit.variance(entries.rows, entries.columns)
+    fit_variance = fit.variance(entries.rows, entries.columns)
     noise = fit.noise**2 * entries.counts / entries.weights
-    freedom = np.maximum(1 - kept * doubt / noise, 0.05)
+    freedom = np.maximum(1 - kept * fit_variance / noise, 0.05)
     errors = entries.values - fit.mean(entries.rows, entries.columns)
-    return _outlier_chances(errors / freedom, noise + doubt / freedom)
+    return _outlier_chances(errors / freedom, noise + fit_variance / freedom)
 
 # %% ../../nbs/completion/robust.ipynb #03131742
 @dataclass(frozen=True, eq=False)
@@ -74,4 +74,4 @@ def fit_robust(entries: Entries, start: RobustFit | None = None, **options: Any)
         kept = chances <= max(0.5, np.median(chances))
         fit = fit_als(entries.take(kept), start=replace(fit, searched=1) if step in (5, 10) else fit, **options)
         chances = _leave_one_out_chances(fit, entries, kept)
-    return RobustFit(fit, entries.spread(chances))
+    return RobustFit(fit, entries.to_sparse(chances))

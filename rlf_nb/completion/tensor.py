@@ -25,7 +25,7 @@ class _TensorFit:
     """Factors for rows, columns and periods. Column `j * periods + t` of the matrix is column `j` in period `t`."""
 
     means: tuple[Float[ndarray, "lines rank"], ...]
-    moments: tuple[Float[ndarray, "lines rank rank"], ...]  # second moments, doubt included
+    moments: tuple[Float[ndarray, "lines rank rank"], ...]  # second moments, covariance included
     centre: float
     unit: float
     residual: float
@@ -41,8 +41,8 @@ class _TensorFit:
     def scale(self, rows: ndarray, columns: ndarray) -> ndarray:
         """The likely size of the error in predicting a new observation of each entry."""
         square = pair_products(self.moments[0], _paired(*self.moments[1:]), rows, columns)
-        doubt = self.unit**2 * square - (self.mean(rows, columns) - self.centre) ** 2
-        return np.sqrt(np.maximum(doubt, 0) + self.noise**2)
+        variance = self.unit**2 * square - (self.mean(rows, columns) - self.centre) ** 2
+        return np.sqrt(np.maximum(variance, 0) + self.noise**2)
 
 
 def _paired(first: ndarray, second: ndarray) -> ndarray:
@@ -85,22 +85,22 @@ def _unfold(entries: Entries, values: ndarray, periods: int) -> list[tuple]:
     return unfolded
 
 
-def _offer(fit: _TensorFit, count: int, generator: np.random.Generator) -> _TensorFit:
+def _grow(fit: _TensorFit, count: int, generator: np.random.Generator) -> _TensorFit:
     """The fit with `count` more factors, at random."""
     means, moments, size = [], [], (fit.residual / count) ** (1 / 6)
     for mean, moment in zip(fit.means, fit.moments, strict=True):
-        doubt = np.pad(moment - mean[:, :, None] * mean[:, None, :], ((0, 0), (0, count), (0, count)))
+        variance = np.pad(moment - mean[:, :, None] * mean[:, None, :], ((0, 0), (0, count), (0, count)))
         means.append(np.c_[mean, size * generator.normal(size=(len(mean), count))])
-        moments.append(doubt + means[-1][:, :, None] * means[-1][:, None, :])
+        moments.append(variance + means[-1][:, :, None] * means[-1][:, None, :])
     return replace(fit, means=tuple(means), moments=tuple(moments))
 
 # %% ../../nbs/completion/tensor.ipynb #1bd74a79
-def _settle(fit: _TensorFit, unfolded: list[tuple], total: float, count: int, cooled: int) -> _TensorFit:
+def _ascend(fit: _TensorFit, unfolded: list[tuple], total: float, count: int, annealed: int) -> _TensorFit:
     for sweep in range(150):
         previous = fit
-        fit = replace(fit, residual=fit.residual * (0.5 if sweep < cooled else 1))
+        fit = replace(fit, residual=fit.residual * (0.5 if sweep < annealed else 1))
         fit = _supported(_sweep(fit, unfolded, total, count))
-        if sweep > cooled + 10 and fit.rank == previous.rank and abs(fit.residual / previous.residual - 1) < 5e-4:
+        if sweep > annealed + 10 and fit.rank == previous.rank and abs(fit.residual / previous.residual - 1) < 5e-4:
             break
     return fit
 
@@ -116,12 +116,12 @@ def fit_tensor(entries: Entries, periods: int, start: _TensorFit | None = None, 
     best = start if start and 0.5 < start.unit / unit < 2 else blank
     values = (entries.values - best.centre) / best.unit
     data = _unfold(entries, values, periods), entries.weights @ values**2, len(entries)
-    best = _settle(best, *data, cooled=0) if best.rank else best
+    best = _ascend(best, *data, annealed=0) if best.rank else best
     if len(entries) < 1.5 * best.searched:
         return best
     failures = 0
     while failures < 2 and best.rank < 64:
-        fit = _settle(_offer(best, max(4, best.rank // 2), generator), *data, cooled=20)
+        fit = _ascend(_grow(best, max(4, best.rank // 2), generator), *data, annealed=20)
         gained = fit.residual < 0.9 * best.residual
         best = fit if gained or not best.rank else best
         failures = 0 if gained else failures + 1

@@ -33,12 +33,12 @@ class ThinLines:
         return np.bincount(thin, np.sqrt(np.mean(scales**2, axis=1)), count)
 
     def of_line(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
-        """The typical reach along each entry's thin row or column; 0 if it has neither."""
+        """The typical half-width along each entry's thin row or column; 0 if it has neither."""
         return self._quantile * np.maximum(self._row_scales[rows], self._column_scales[columns])
 
     def of_entry(self, rows: Int[ndarray, " entries"], columns: Int[ndarray, " entries"]) -> Float[ndarray, " entries"]:
-        """Each entry's own reach; 0 unless its row or column is thin."""
+        """Each entry's own half-width; 0 unless its row or column is thin."""
         thin = self.of_line(rows, columns) > 0
-        reach = np.zeros(len(rows))
-        reach[thin] = self._quantile * self._fit.scale(rows[thin], columns[thin])
-        return reach
+        half_width = np.zeros(len(rows))
+        half_width[thin] = self._quantile * self._fit.scale(rows[thin], columns[thin])
+        return half_width

@@ -133,9 +133,9 @@ class _Fit:
     def belief(self, observations: Any, actions: Any, silence: np.ndarray) -> Belief:
         fitted, leverage = self.best.predict(*self.best.sides(observations, actions))
         estimate = np.clip(self.centre + fitted, *self.range)
-        reach, ones = self.bound * np.sqrt(1 + leverage), np.ones(len(fitted))
-        lower, upper = np.clip([estimate - reach, estimate + reach], *self.range)
-        confidence = entry_confidence(reach, self.reference, self.skill)
+        half_width, ones = self.bound * np.sqrt(1 + leverage), np.ones(len(fitted))
+        lower, upper = np.clip([estimate - half_width, estimate + half_width], *self.range)
+        confidence = entry_confidence(half_width, self.reference, self.skill)
         novelty = np.sqrt(leverage / (1 + leverage))
         return Belief(estimate, lower, upper, confidence, self.centre * ones, novelty, silence)
 
@@ -150,7 +150,7 @@ class _PrintedFit:
         left, right = self._sides(observations[~held], actions[~held])
         self.best.ridge, self.best.basis = fit_as_printed(left, right, rewards[~held], ridge, self.best.basis)
         errors = rewards[held] - self.best.predict(*self._sides(observations[held], actions[held]))[0]
-        self.reach = min(float(conformal_quantile(np.abs(errors), coverage)), np.ptp(rewards) + self.spread)
+        self.half_width = min(float(conformal_quantile(np.abs(errors), coverage)), np.ptp(rewards) + self.spread)
         self.confidence = global_confidence(errors, rewards, coverage)
 
     def _sides(self, observations: Any, actions: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -161,7 +161,8 @@ class _PrintedFit:
         estimate, leverage = self.best.predict(*self._sides(observations, actions))
         confidence = np.full(len(estimate), self.confidence)
         novelty = np.sqrt(leverage / (1 + leverage))
-        return Belief(estimate, estimate - self.reach, estimate + self.reach, confidence, estimate, novelty, silence)
+        lower, upper = estimate - self.half_width, estimate + self.half_width
+        return Belief(estimate, lower, upper, confidence, estimate, novelty, silence)
 
 # %% ../../nbs/pamc/embedded.ipynb #f06cb772
 class _Silence:
@@ -196,7 +197,7 @@ class EmbeddedModel(ModelSettings):
 
     embeddings = property(lambda self: self._fit and self._fit.best.embeddings, doc="The embeddings in use.")
     spread = property(lambda self: self._fit.spread if self._fit else 1.0, doc="The labels' standard deviation.")
-    news = np.inf  # any label is worth a refit, since no state comes twice
+    label_growth = np.inf  # any label is worth a refit, since no state comes twice
 
     def __post_init__(self) -> None:
         trainings = [self.pretraining, 0] if self.pretraining and not self.printed else [self.pretraining]

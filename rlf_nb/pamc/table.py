@@ -50,9 +50,9 @@ class _Tally:
         self.least, self.most = means.min(), means.max()
         self.noise = np.sqrt(max(self.scatter.sum(), 0) / max(self.repeats, 1))
 
-    def weight(self, entries: Int[np.ndarray, " n"], doubt: Any) -> Float[np.ndarray, " n"]:
-        """The weight of each entry's observed mean against a guess whose standard deviation is `doubt`."""
-        evidence = self.counts[entries] * (doubt**2 + 1e-12 * self.spread**2)
+    def weight(self, entries: Int[np.ndarray, " n"], deviation: Any) -> Float[np.ndarray, " n"]:
+        """The weight of each entry's observed mean against a guess whose standard deviation is `deviation`."""
+        evidence = self.counts[entries] * (deviation**2 + 1e-12 * self.spread**2)
         return np.divide(evidence, evidence + self.noise**2, out=np.zeros(len(entries)), where=evidence > 0)
 
     def z_scores(self, entries: Int[np.ndarray, " n"], rewards: Float[np.ndarray, " n"]) -> Float[np.ndarray, " m"]:
@@ -89,9 +89,9 @@ def _with_own_labels(completed: Completed, tally: _Tally, entries: Int[np.ndarra
     gap = np.where(tally.counts[entries] > 0, tally.means[entries] - estimate, 0)
     weight = tally.weight(entries, np.hypot((upper - lower) / (2 * z), gap))
     estimate = estimate + weight * gap
-    reach = z * tally.noise / np.sqrt(np.maximum(tally.counts[entries], 1))
-    lower = np.where(weight > 0, estimate - reach, lower)
-    upper = np.where(weight > 0, estimate + reach, upper)
+    half_width = z * tally.noise / np.sqrt(np.maximum(tally.counts[entries], 1))
+    lower = np.where(weight > 0, estimate - half_width, lower)
+    upper = np.where(weight > 0, estimate + half_width, upper)
     return Completed(estimate, lower, upper, confidence)
 
 # %% ../../nbs/pamc/table.ipynb #794ea2fb
@@ -212,7 +212,7 @@ class TableModel(ModelSettings):
         return record.add(entries, batch)
 
     @property
-    def news(self) -> float:
+    def label_growth(self) -> float:
         """The labelled entries' growth since the last fit, as a share; or a fifth of the labels' growth, if more."""
         return self._record.growth_since(self.completion.entries.counts) if self.completion else np.inf
 

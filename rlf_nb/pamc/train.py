@@ -58,9 +58,8 @@ class PAMCSettings:
             if not getattr(self, name) >= least:
                 raise ValueError(f"{name} must be at least {least}, not {getattr(self, name)!r}.")
         check_coverage(self.coverage)
-        for name in ("optimism", "loosening"):
-            if not 0 <= getattr(self, name) < np.inf:
-                raise ValueError(f"{name} must be finite and not negative, not {getattr(self, name)!r}.")
+        check_number("optimism", self.optimism, 0, whole=False)
+        check_number("loosening", self.loosening, 0, whole=False)
         _check_choices(self)
 
 # %% ../../nbs/pamc/train.ipynb #4e312f63
@@ -168,7 +167,7 @@ class _CompletedRewards:
         return self.settings.detect_drift and evidence.max() > ALARM
 
     def _due(self, batch: Transitions, policy: Policy) -> bool:
-        if self.labels == self.fitted_labels or self.model.news < self.settings.refit_growth:
+        if self.labels == self.fitted_labels or self.model.label_growth < self.settings.refit_growth:
             return False
         if self.fitted_policy is None or self.steps_since_fit >= self.settings.refit_every:
             return True
