@@ -22,7 +22,7 @@ from ..data.transitions import Transitions
 from ..offline.policy import Policy
 from ..pamc.baselines import NetworkRewards, on_encoded, zero_when_missing
 from ..pamc.blending import share_kept
-from ..pamc.curiosity import Curiosity
+from ..pamc.curiosity import Curiosity, ScaledBonus, inverse_loss, step_columns
 from ..pamc.ppo import TrainingRewards
 from ..representation.descent import Descent, in_chunks
 from ..representation.embeddings import PairInputs
@@ -48,26 +48,19 @@ def _outputs(network: MLP, encoder: Encoder, rows: np.ndarray) -> Float[np.ndarr
     return in_chunks(lambda chunk: _applied(network, [encoder], [chunk]), rows)
 
 
-def _columns(inputs: PairInputs, batch: Transitions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    before, after = map(inputs.representation, (batch.observations, batch.next_observations))
-    return before, inputs.action_columns(batch.actions), after
-
-
 def _inverse_loss(networks: tuple[MLP, MLP], encoders: tuple[Encoder, Encoder], rows: tuple) -> Array:
     features, inverse = networks
-    guess = inverse(jnp.hstack([on_encoded(features, encoders[:1], [states]) for states in rows[::2]]))
-    action = encoders[1](rows[1])
-    misses = -action * jax.nn.log_softmax(guess) if encoders[1].categories[0] else (guess - action) ** 2
-    return misses.sum(axis=1).mean()
+    now, after = (on_encoded(features, encoders[:1], [states]) for states in rows[::2])
+    return inverse_loss(inverse, now, after, encoders[1], rows[1])
 
 # %% ../../nbs/experiments/pamc_rivals.ipynb #2580354b
 class NeverGiveUp:
     """The revealed rewards, plus NGU's bonus."""
 
     def __init__(self, weight: float = 0.01, seed: int = 0) -> None:
-        self._weight, self._random = weight, np.random.default_rng(seed)
+        self._with_bonus = ScaledBonus(weight)
+        self._random = np.random.default_rng(seed)
         self._lifelong = Curiosity("rnd", weight=1, seed=seed)
-        self._squares, self._counts = np.zeros((2, 2))  # of the bonuses and of the labels
         self._descent: Any = None
 
     def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
@@ -76,18 +69,14 @@ class NeverGiveUp:
             state, action = (encoder.width for encoder in self._inputs.encoders)
             features = MLP.create([state, 32, 16], self._random, final_scale=1)
             self._descent = Descent(_inverse_loss, (features, MLP.create([32, 32, action], self._random)), 3e-3)
-        columns, encoders = _columns(self._inputs, batch), self._inputs.encoders
+        columns, encoders = step_columns(self._inputs, batch), self._inputs.encoders
         before, after = (_outputs(self._descent.weights[0], encoders[0], states) for states in columns[::2])
         errors: Any = self._lifelong(batch.with_rewards(np.full(len(batch), np.nan)), policy).rewards
         lifelong = np.clip(1 + (errors - errors.mean()) / (errors.std() or 1.0), 1, 5)
         bonus = _episodic_bonus(before, after, batch.episode) * lifelong
         rows = self._random.integers(len(batch), size=(8, 128))
         self._descent.run(encoders, tuple(column[rows] for column in columns))
-        rewards = np.nan_to_num(batch.rewards)
-        self._squares += bonus @ bonus, rewards @ rewards
-        self._counts += len(batch), batch.labelled.sum()
-        bonus_size, reward_size = np.where(self._squares > 0, np.sqrt(self._squares / np.maximum(self._counts, 1)), 1)
-        return TrainingRewards(rewards + self._weight * reward_size * bonus / bonus_size)
+        return self._with_bonus(batch, bonus)
 
 # %% ../../nbs/experiments/pamc_rivals.ipynb #19b47927
 def _return_chances(visits: Float[np.ndarray, " cells"]) -> Float[np.ndarray, " cells"]:
@@ -170,7 +159,7 @@ class SuccessorFeatures:
         if self._descent is None:
             sizes = encoders[0].width, 32, len(reward.weights[-1])
             self._descent = Descent(_successor_loss, MLP.create(sizes, self._random), 3e-3)
-        columns = *_columns(self._model.inputs, batch), ~batch.terminated
+        columns = *step_columns(self._model.inputs, batch), ~batch.terminated
         rows = self._random.integers(len(batch), size=(24, 128))
         self._descent.run((reward, encoders, self._discount), tuple(column[rows] for column in columns))
         shaping = self._discount * columns[3] * self._values(columns[2]) - self._values(columns[0])
@@ -239,7 +228,7 @@ class SelfPredictive:
     def __call__(self, batch: Transitions, policy: Policy) -> TrainingRewards:
         if self._descent is None:
             self._start(batch)
-        columns = _columns(self._inputs, batch)
+        columns = step_columns(self._inputs, batch)
         self._labels.append([column[batch.labelled] for column in (*columns[:2], batch.rewards)])
         states, actions, rewards = map(np.concatenate, zip(*self._labels, strict=True))
         if not len(rewards):
