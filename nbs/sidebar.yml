@@ -278,7 +278,6 @@ website:
           - experiments/application_runs.ipynb
           - experiments/pipelines.ipynb
           - experiments/printed_runs.ipynb
-          - experiments/score_runs.ipynb
           - experiments/suite_gymnasium.ipynb
           - experiments/suite_published.ipynb
           - experiments/suite_reported.ipynb
