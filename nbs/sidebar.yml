@@ -230,6 +230,7 @@ website:
           - data/files.ipynb
           - data/frames.ipynb
           - data/headers.ipynb
+          - data/identifiers.ipynb
           - data/minari_folders.ipynb
           - data/precision.ipynb
           - data/record.ipynb

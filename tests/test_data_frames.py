@@ -272,3 +272,26 @@ def test_an_option_that_does_not_apply_is_pointed_out(tmp_path, suffix, option):
     write_table(LOG, path := tmp_path / f"log.{suffix}")
     with pytest.warns(DataWarning, match=f"`{option}` is ignored"):
         check(rlf.load(path, **{option: "other"}))
+
+
+@pytest.mark.parametrize("style", ["%d-%b-%y", "%b %d, %Y", "%A %d %B %Y", "%Y%m%d"])
+def test_dates_under_any_name_order_the_rows_and_are_not_observed(tmp_path, style):
+    days = pd.date_range("2026-03-29", periods=6)
+    pd.DataFrame({"episode": 1, "when": days.strftime(style), "x": np.arange(6) / 2, "action": 0})[::-1].to_csv(
+        tmp_path / "log.csv", index=False
+    )
+    with pytest.warns(DataWarning, match="put in order of 'when'"):
+        data = rlf.load(tmp_path / "log.csv")
+    assert data.observation_names == ("x",) and data.next_observations.ravel().tolist() == [0.5, 1, 1.5, 2, 2.5]
+
+
+def test_a_text_file_from_numpy_is_split_at_spaces(tmp_path):
+    np.savetxt(tmp_path / "log.txt", [[0.5, 1, 1.5], [1.5, 0, -2.5]], header="x action next_x")
+    data = rlf.load(tmp_path / "log.txt")
+    assert np.c_[data.observations, data.actions, data.next_observations].tolist() == [[0.5, 1, 1.5], [1.5, 0, -2.5]]
+
+
+def test_a_study_describes_rows_in_the_logs_own_numbers():
+    log = pd.DataFrame({"fever": [39.4, 38.1, np.nan], "action": [0.3, -0.7, 1.1], "next_fever": [38.1, 37.2, 36.9]})
+    shown = rlf.Study(rlf.load(log)).describe([0, 1, 2])
+    np.testing.assert_array_equal(shown[["fever", "action", "next fever"]], log)

@@ -113,7 +113,7 @@ def test_a_row_of_data_is_never_left_out(read, text):
     assert len(read(text)) == 3
 
 
-@pytest.mark.parametrize("units", [",,$", "(no.),[text],(1/s)", "s,,m2"])
+@pytest.mark.parametrize("units", [",,$", "(no.),[text],(1/s)", "s,,m2", "-,-,$", "-,,-", "---,:--,--:"])
 def test_a_row_of_units_is_left_out(read, units):
     with pytest.warns(DataWarning, match="line 2 is taken for a row of units"):
         check(read(CLEAN.replace("reward\n", f"reward\n{units}\n")))

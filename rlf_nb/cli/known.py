@@ -11,18 +11,15 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from .common import By, Replace, StudyFile, split_names
+from .common import By, FirstData, Replace, StudyFile, split_names
 from .labelling import print_receipt, print_standing, start_study
 
 # %% ../../nbs/cli/known.ipynb #3272ba4c
-_Data = Annotated[str | None, Option(help="The log: a file or a Minari id. Needed the first time.")]
-
-
 def tell_outcomes(
     context: Context,
     study: StudyFile,
     column: Annotated[str, Argument(help="The column that says how each episode ended. Higher is better.")],
-    data: _Data = None,
+    data: FirstData = None,
     table: Annotated[Path | None, Option(help="A table of episodes with that column, if the log lacks it.")] = None,
     order: Annotated[list[str] | None, Option(help="For words or grades: all of them, worst first.")] = None,
     by: By = None,
@@ -41,7 +38,7 @@ def tell_comparisons(
     context: Context,
     study: StudyFile,
     table: Annotated[Path, Argument(help="A line for each comparison. A column called by or rater says who judged.")],
-    data: _Data = None,
+    data: FirstData = None,
     first: Annotated[str, Option(help="One episode's column. FIRST_from and FIRST_to may give its steps.")] = "first",
     second: Annotated[str, Option(help="The other episode's column, likewise.")] = "second",
     better: Annotated[str, Option(help='The column of first, second or tie; "" if the first always won.')] = "better",

@@ -16,10 +16,14 @@ from typer import Argument, Context, Option
 import rlf_nb as rlf
 from rlf_nb.cli.common import (
     By,
+    DecimalMark,
+    Encoding,
+    FirstData,
     MovedData,
     Overwrite,
     Replace,
     StudyFile,
+    Worksheet,
     check_output,
     given,
     is_study,
@@ -134,7 +138,7 @@ def _announce(path: Path, study: "rlf.Study", out: Path, asked: Any) -> None:
 def ask(
     context: Context,
     study: StudyFile,
-    data: Annotated[str | None, Option(help="The log: a file or a Minari id. Needed the first time.")] = None,
+    data: FirstData = None,
     count: Annotated[int, Option("--count", "-n", min=1, max=100_000, help="Rows or questions to ask.")] = 20,
     out: Annotated[
         Path | None, Option("--out", "-o", help="The sheet, .xlsx or .csv. Default: STUDY-1.xlsx, ...")
@@ -167,9 +171,9 @@ def tell(
     sheets: Annotated[list[Path], Argument(help="Filled sheets, .xlsx or .csv. Each goes in whole or not at all.")],
     by: By = None,
     overwrite: Replace = False,
-    decimal: Annotated[str | None, Option(help="The decimal mark, . or , where the numbers do not show it.")] = None,
-    encoding: Annotated[str | None, Option(help="The encoding of a CSV file that is not UTF-8.")] = None,
-    sheet: Annotated[str | None, Option(help="The worksheet, in a workbook with several.")] = None,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
+    sheet: Worksheet = None,
 ) -> None:
     """Import the answers from filled sheets."""
     if not is_study(study) and is_study(sheets[-1]):

@@ -13,13 +13,10 @@ import numpy as np
 from typer import Argument, Option
 
 import rlf_nb as rlf
-from .common import Overwrite, check_output, many, split_names
+from .common import DecimalMark, Encoding, Overwrite, PolicyFile, Worksheet, check_output, many, split_names
 from ..data.errors import listing, spelling
 
 # %% ../../nbs/cli/serving.ipynb #b9a29105
-_PolicyFile = Annotated[Path, Argument(metavar="POLICY", help="A file that `rlf train` wrote.")]
-
-
 def _column(table: Any, name: str, labels: tuple[str, ...]) -> Any:
     from rlf_nb.data.cells import refuse_cells
     from rlf_nb.data.columns import read_values
@@ -51,15 +48,15 @@ def _mask(table: Any, policy: Any, named: list[str]) -> Any:
 
 # %% ../../nbs/cli/serving.ipynb #7aa26591
 def act(
-    policy: _PolicyFile,
+    policy: PolicyFile,
     file: Annotated[Path, Argument(help="Observations, a row each: .csv, .xlsx or .parquet.")],
     out: Annotated[Path | None, Option("--out", "-o", help="The table to write. Default: FILE-actions.csv.")] = None,
-    decimal: Annotated[str | None, Option(help="The decimal mark, . or , where the numbers do not show it.")] = None,
-    encoding: Annotated[str | None, Option(help="The encoding of a CSV file that is not UTF-8.")] = None,
+    decimal: DecimalMark = None,
+    encoding: Encoding = None,
     allowed: Annotated[
         list[str] | None, Option(help="A column for each choice, saying whether it is open. Default: as in the log.")
     ] = None,
-    sheet: Annotated[str | None, Option(help="The worksheet, in a workbook with several.")] = None,
+    sheet: Worksheet = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a policy's action for each row of a table, and how familiar that row is."""
@@ -85,7 +82,7 @@ def act(
 
 # %% ../../nbs/cli/serving.ipynb #5f2614f5
 def export(
-    policy: _PolicyFile,
+    policy: PolicyFile,
     out: Annotated[Path | None, Option("--out", "-o", help="The .onnx file. Default: beside the policy.")] = None,
     overwrite: Overwrite = False,
 ) -> None:

@@ -15,6 +15,7 @@ import rlf_nb as rlf
 from rlf_nb.cli.common import (
     MovedData,
     Overwrite,
+    PolicyFile,
     StudyFile,
     given,
     is_study,
@@ -30,7 +31,7 @@ from ..study.questions import counted
 def annotate(
     context: Context,
     study: StudyFile,
-    out: Annotated[Path, Option("--out", "-o", help=".parquet, .csv, .hdf5 (D4RL), or no suffix for a Minari folder.")],
+    out: Annotated[Path, Option("--out", "-o", help=".parquet, .csv, .xlsx, .hdf5, or no suffix for Minari.")],
     other: Annotated[str | None, Option(help="Score this log, read like the study's own, instead.")] = None,
     data: MovedData = None,
     overwrite: Overwrite = False,
@@ -89,7 +90,7 @@ def train(
 # %% ../../nbs/cli/using.ipynb #8f27409e
 def evaluate(
     context: Context,
-    policy: Annotated[Path, Argument(help="A file that `rlf train` wrote.")],
+    policy: PolicyFile,
     study: Annotated[Path | None, Option(help="Estimate the gain over this study's log, with no simulator.")] = None,
     env: Annotated[str | None, Option(help="Run it in this Gymnasium id; your own is package.module:Name-v0.")] = None,
     episodes: Annotated[int, Option(min=1, help="With --env: episodes to run.")] = 50,

@@ -216,8 +216,8 @@ def parse_numbers(table: pd.DataFrame, column: str, required: bool = False) -> F
     return values
 
 
-_YES = {"1", "true", "yes", "y", "t", "x", "wahr", "vrai"}
-_NO = {"0", "false", "no", "n", "f", "", "falsch", "faux"}
+_YES = {"1", "true", "yes", "y", "t", "x", "wahr", "ja", "vrai", "oui"}
+_NO = {"0", "false", "no", "n", "f", "", "falsch", "nein", "faux", "non"}
 
 
 def parse_flags(table: pd.DataFrame, column: str) -> Bool[np.ndarray, " n"]:

@@ -17,7 +17,10 @@ from jaxtyping import Float64
 from .cells import parse_text, refuse_cells
 
 # %% ../../nbs/data/dates.ipynb #3fe810e0
-_DATE = r"(\d{4}([./-])\d\d?\2\d\d?|\d\d?([./-])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d)([ T]\d.*)?"
+_IN_FIGURES = r"\d{4}([./-])\d\d?\2\d\d?|\d\d?([./-])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
+_MONTH_NAME = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_IN_WORDS = rf"([A-Z][a-z]+,? )?(\d\d?[ -]{_MONTH_NAME}[ -]|{_MONTH_NAME} \d\d?, )(\d\d)?\d\d"
+_DATE = rf"({_IN_FIGURES}|{_IN_WORDS})([ T]\d.*)?"
 COMPACT_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 DURATION = r"\d+ days? \d\d:\d\d:\d\d(\.\d+)?"
 MONTH = r"\d{4}(-0[1-9]|-1[0-2]|-?Q[1-4])"  # or a quarter

@@ -47,9 +47,12 @@ def _sniff(path: Path, encoding: str, expected: Collection[str]) -> tuple[str, l
             head.append(line)
     if not re.search(r'[^\s;,|"]', "".join(head)):
         raise DataError(f"{path} is empty")
+    marks = ";\t,|"
     if declared := re.match(r'"?sep=(.)"?\s*$', head[0]):
-        head[0] = "\n"
-    samples: dict[str, list[list[str]]] = {mark: [] for mark in (declared[1] if declared else ";\t,|")}
+        head[0], marks = "\n", declared[1]
+    elif path.suffix.lower() == ".txt" and not re.search(f"[{marks}]", "".join(head)):
+        head, marks = [line.removeprefix("# ") for line in head], " "
+    samples: dict[str, list[list[str]]] = {mark: [] for mark in marks}
     for delimiter, rows in samples.items():
         with suppress(csv.Error):  # under the wrong delimiter, a long line is too long a cell
             rows.extend(csv.reader(head, delimiter=delimiter, skipinitialspace=True))

@@ -23,6 +23,7 @@ from .columns import blank_rows, read_action_columns, read_ids, read_observation
 from .dates import COMPACT_DATE, DURATION, MONTH, TIME_OF_DAY, holds_dates, read_dates
 from .episodes import Log, assemble
 from .errors import DataError, appearance, listing, spelling, warn
+from .identifiers import names_subject, with_identifiers
 from .layout import whole_if_possible
 from .record import RECORD_KEY
 from rlf_nb.data.roles import (
@@ -60,7 +61,8 @@ def _read_episodes(table: pd.DataFrame, names: list[str]) -> tuple[np.ndarray, b
     groups = table.groupby(names, sort=False, dropna=False, observed=True).ngroup().to_numpy()
     firsts = table[names][~pd.Index(groups).duplicated()]
     for name in names:
-        refuse_cells(firsts, name, blank_rows(firsts, [name], names), "does not say which episode the row belongs to")
+        problem = "does not say which episode the row belongs to: give it on every row, without merged cells"
+        refuse_cells(firsts, name, blank_rows(firsts, [name], names), problem)
     ids = [read_ids(firsts, name) for name in names]
     numbers = whole_if_possible(read_numbers(firsts, names[0]).values)
     if len(names) == 1 and numbers.dtype.kind == "i" and len(pd.unique(numbers)) == len(pd.unique(ids[0])):
@@ -68,6 +70,18 @@ def _read_episodes(table: pd.DataFrame, names: list[str]) -> tuple[np.ndarray, b
     return pd.MultiIndex.from_arrays(list(map(_name_codes, ids, names))).factorize()[0][groups], False
 
 # %% ../../nbs/data/frames.ipynb #5df6a5cf
+def _time_columns(table: pd.DataFrame, names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The columns of dates, and those of other times."""
+    dates, times = [], []
+    for name in names:
+        cells = table[name]
+        if holds_dates(cells) or (cells.dtype.kind in "iO" and holds_dates(cells, COMPACT_DATE)):
+            dates.append(name)
+        elif cells.dtype.kind == "O" and holds_dates(cells, f"{TIME_OF_DAY}|{DURATION}|{MONTH}"):
+            times += [name] if cells.nunique() > 20 else []  # fewer may be categories
+    return dates, times
+
+
 def _times_of_day(table: pd.DataFrame, name: str) -> np.ndarray:
     return read_dates(pd.DataFrame({name: "1970-01-01 " + parse_text(table, name)}), name)
 
@@ -156,14 +170,13 @@ def _read_bookkeeping(table: pd.DataFrame, roles: Roles, step: np.ndarray | None
 def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | None]:
     """A table's fields, and the names of its actions unless they are vectors."""
     categorical = pick(options, "categorical", table.columns)
-    others = [name for name in table if name not in categorical]
-    dates = [name for name in others if holds_dates(table[name])]
-    text = [name for name in others if table[name].dtype.kind == "O"]
-    times = [name for name in text if holds_dates(table[name], f"{TIME_OF_DAY}|{DURATION}|{MONTH}")]
-    times = dates + [name for name in times if table[name].nunique() > 20]  # fewer may be categories
-    roles = column_roles([name for name in table if name != RECORD_KEY], options, times, partial(_follows, table))
+    dates, times = _time_columns(table, [name for name in table if name not in categorical])
+    roles = column_roles(
+        [name for name in table if name != RECORD_KEY], options, dates + times, partial(_follows, table)
+    )
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     clocks, dated = _read_clocks(table, roles, options, dates)
+    roles = with_identifiers(table, roles, clocks, options, categorical)
     step = whole_if_possible(clocks[0].values) if "step" in roles and not dated else None
     fields = _read_bookkeeping(table, roles, step if step is not None and step.dtype.kind == "i" else None)
     final = np.zeros(len(table), bool)
@@ -177,7 +190,7 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     run = np.flatnonzero(episode == episode[0])[:1000]
     flat, layout = read_observations(table, roles, categorical if "categorical" in options else None, run)
     actions = read_action_columns(table, roles["actions"], categorical, ~final)
-    names = {role: found[0] for role, found in roles.items()}
+    names = {role: found[0] for role, found in roles.items() if found}
     log = Log(fields | flat | {"actions": actions}, layout, clocks, names, table.index, owned=True)
     vectors = actions.shape[1:] != (() if len(roles["actions"]) == 1 else (len(roles["actions"]),))
     return log, None if vectors else roles["actions"]
@@ -193,6 +206,7 @@ def _plan(options: Options, widths: Mapping[str, int], rows: int) -> list[str]:
         return []
     check_size(rows, *(sum(widths[name] for name in roles[role]) for role in ("observations", "actions")))
     text.update(name for role in ("ids", "episode", "step") for name in roles.get(role, ()))
+    text.update(filter(names_subject, widths))
     if RECORD_KEY in widths or (text & set(roles["observations"]) and "next_observations" in roles):
         return []
     return [name for name in widths if name not in text]

@@ -111,7 +111,8 @@ def without_units(table: pd.DataFrame) -> pd.DataFrame:
     """The table without a row of units below its header."""
     if len(table) < 2 or any(isinstance(cell, Uncalculated) for cell in table.iloc[0]):
         return table
-    words = {name: str(cell) for name, cell in table.iloc[0].items() if pd.notna(cell) and cell != ""}
+    cells = {name: str(cell) for name, cell in table.iloc[0].items() if pd.notna(cell) and cell != ""}
+    words = {name: cell for name, cell in cells.items() if cell.strip("-–—:")}
     for name, word in words.items():
         bracketed = re.fullmatch(r"\(.+\)|\[.+\]", word)
         below = read_numbers(table.iloc[1:HEAD], name)
@@ -120,7 +121,7 @@ def without_units(table: pd.DataFrame) -> pd.DataFrame:
         if has_figure or not (bracketed or above_numbers):
             return table
     distinct = pd.Series(list(set(map(spelling, words.values()))), dtype=object)
-    if not words or (table.columns[0] in words and np.sum(~says_missing(distinct, among_numbers=True)) < 2):
+    if not cells or (table.columns[0] in words and np.sum(~says_missing(distinct, among_numbers=True)) < 2):
         return table
     warn(f"{source_name(table)}, line {table.index[0]} is taken for a row of units, and left out")
     return table.iloc[1:]

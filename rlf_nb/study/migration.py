@@ -65,10 +65,12 @@ def _spellings(columns: Mapping[int, np.ndarray]) -> Iterator[dict[int, Callable
 # %% ../../nbs/study/migration.ipynb #c58e7aa2
 def _former_observations(data: Transitions, successors: Columns) -> Iterator[Columns]:
     "Sets of columns that may have been observations too."
-    yield []
+    ids = []
     for name, column in data.ids.items():
         numbers = pd.to_numeric(pd.Series(column).astype(str).str.replace(",", "."), errors="coerce").to_numpy(float)
-        yield [(name, column if np.isnan(numbers).any() else numbers)]
+        ids.append((name, column if np.isnan(numbers).any() else numbers))
+    for count in range(4):
+        yield from map(list, islice(combinations(ids, count), max(len(ids), 10)))
     for pattern in ("new_{}", "next{}", "!{}", "{}_new", "{}_after", "{}'"):  # only their order among the names matters
         yield [(pattern.format(name), column) for name, column in successors]
 

@@ -18,6 +18,7 @@ import pandas as pd
 from jaxtyping import Int64
 
 from ..data.errors import spelling
+from ..data.precision import as_decimals
 from ..data.roles import pick
 from ..data.transitions import Transitions
 from .identity import Columns, named_columns
@@ -48,7 +49,9 @@ def _table(columns: Iterable[tuple[str, Any]], reserved: Sequence[str], index: p
 def shown_columns(part: Transitions, shown: Collection[str] | None) -> list[Columns]:
     """The ids, observations, actions and next observations that have these names; by default all."""
     groups = [list(part.ids.items()), *named_columns(part)]
-    return [[(name, column) for name, column in group if shown is None or name in shown] for group in groups]
+    return [
+        [(name, as_decimals(column)) for name, column in group if shown is None or name in shown] for group in groups
+    ]
 
 
 def describe_rows(
