@@ -104,3 +104,12 @@ def test_a_study_of_the_first_release_that_observed_several_ids_keeps_its_rows()
         now = rlf.load(log)
     places, changed = match_former(now, dict(zip(rows, identify(then, rows), strict=True)), len(then))
     assert [place.row for place in places.values()] == rows and not changed
+
+
+def test_a_place_that_is_revisited_is_no_episode():
+    """Each run ends at the last visit to its place, and the height is smoothest among the rows of one place."""
+    place = np.concatenate([start + np.array([0, 1, 2, 1, 0, 1, 2, 0]) for start in range(0, 12, 3)])
+    height = place + np.arange(32) / 1000
+    log = pd.DataFrame({"place": place, "height": height, "action": 0, "terminated": np.arange(32) % 8 == 7})
+    data = rlf.load(log)
+    assert data.observation_names == ("place", "height") and len(data) == 32

@@ -87,24 +87,26 @@ def _marked_ends(
 
 def _flags_fit(group: Int64[np.ndarray, " n"], ends: Bool[np.ndarray, " n"]) -> bool:
     """Whether the ends are all among their groups' last two rows, or their first two, and hardly by chance."""
+    if np.bincount(group[ends]).max(initial=0) > 2:  # which spares most columns their sorting
+        return False
     reach = min(number_steps(group[rows])[ends[rows]].max(initial=0) for rows in (np.s_[:], np.s_[::-1])) + 1
     chances = np.minimum(1, reach / np.bincount(group)[group[ends]])
     return reach <= 2 and chances.prod() < 0.05
 
 
 def _clock_fits(clock: Clock, group: Int64[np.ndarray, " n"], changes: Bool[np.ndarray, " n-1"]) -> bool:
-    """Whether the clock moves within groups, and often stands or goes the other way where they change."""
+    """Whether the clock runs one way within groups, and often stands or goes the other way where they change."""
     order = np.argsort(group, kind="stable")
     within = np.sign(clock.strides(order, group[order]))
     direction = 1 if np.nansum(within) >= 0 else -1
     stalls = direction * np.diff(clock.values)[changes] <= 0
-    return (within == 0).mean() < 0.05 and stalls.mean() > 0.3
+    return (direction * within <= 0).sum() < 0.05 * (direction * within > 0).sum() and stalls.mean() > 0.3
 
 
 def _runs_on(clock: Clock, changes: Bool[np.ndarray, " n-1"]) -> bool:
-    """Whether groups follow each other in blocks, with the clock taking its usual stride from one to the next."""
+    """Whether the clock takes its usual stride from one group to the next."""
     strides = np.diff(clock.values)
-    return changes.mean() < 0.5 and np.isclose(strides[changes], np.nanmedian(strides)).mean() > 0.9
+    return np.isclose(strides[changes], np.nanmedian(strides)).mean() > 0.9
 
 # %% ../../nbs/data/identifiers.ipynb #5673d9ee
 def _is_smoother(observed: pd.DataFrame, group: Int64[np.ndarray, " n"], changes: Bool[np.ndarray, " n-1"]) -> bool:
@@ -127,13 +129,16 @@ def _is_episode(table: pd.DataFrame, name: str, roles: Roles, clocks: Sequence[C
     changes = (np.diff(group) != 0) & ~ends[:-1]
     if not changes.any() or group.min() < 0 or 2 * (group.max() + 1) > len(table):
         return False
-    named = names_subject(name) or name in roles.get("ids", ())
-    values = table[[name]].drop_duplicates()
-    if not (named or _identifies(values, name) or _are_long(values, name)):
-        return False
-    if not names_subject(name) and any(_runs_on(clock, changes) for clock in clocks):
-        return False
-    fits = _flags_fit(group, ends) or (named and any(_clock_fits(clock, group, changes) for clock in clocks))
+    flags_fit = _flags_fit(group, ends)
+    if not (names_subject(name) or name in roles.get("ids", ())):
+        values = table[[name]].drop_duplicates()
+        if not (flags_fit and (_identifies(values, name) or _are_long(values, name))):
+            return False
+    fits = any(_clock_fits(clock, group, changes) for clock in clocks)
+    if names_subject(name):
+        fits |= flags_fit
+    elif (np.diff(group) >= 0).all():  # each value has one block of rows, as a place that is revisited has not
+        fits |= flags_fit and not any(_runs_on(clock, changes) for clock in clocks)
     others = [other for other in roles["observations"] if other != name and not tolerance(other)]
     return fits and _is_smoother(table[others], group, changes)
 
