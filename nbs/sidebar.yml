@@ -68,6 +68,7 @@ website:
           - rewards/expansion.ipynb
           - rewards/ordinal.ipynb
           - rewards/questions.ipynb
+          - rewards/timeline.ipynb
           - rewards/raters.ipynb
           - rewards/sums.ipynb
           - rewards/units.ipynb

@@ -76,6 +76,17 @@ def test_a_question_is_asked_told_undone_and_skipped(study, kind):
     assert not len(study.pending) and not len(study.skipped)
 
 
+@pytest.mark.parametrize("order", [["step", "room"], ["degrees"]])
+def test_stretches_follow_the_episodes_of_a_log_in_any_order(order):
+    data = rlf.load(rooms().sort_values(order), episode="room")
+    stretches = [
+        rows for each in rlf.Study(data).ask(6, kind="comparison", length=4) for rows in (each.rows, each.other)
+    ]
+    assert all(
+        len(set(data.episode[rows])) == 1 and np.diff(data.step[rows]).tolist() == [1, 1, 1] for rows in stretches
+    )
+
+
 def test_one_budget_counts_every_kind(study):
     seen = []
 

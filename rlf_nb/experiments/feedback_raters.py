@@ -12,6 +12,7 @@ import numpy as np
 
 from ..data.transitions import Transitions
 from ..rewards.questions import Answer, Question, question_matrix
+from ..rewards.timeline import Timeline
 from ..selection.questions import choose_questions
 from ..selection.selector import Selector
 from ..selection.stretches import stretches_at
@@ -25,7 +26,8 @@ class ScriptedRater:
         self._rewards = data.rewards
         self._wrong = wrong
         self._rng = rng = np.random.default_rng([seed, 4])
-        stretches = stretches_at(data, rng.integers(len(data), size=4000), length, np.ones(len(data), bool), rng)
+        anchors = rng.integers(len(data), size=4000)
+        stretches = stretches_at(Timeline(data), anchors, length, np.ones(len(data), bool), rng)
         self._totals = np.array([data.rewards[list(rows)].sum() for rows in stretches])
 
     def __call__(self, questions: Sequence[Question]) -> list[float]:

@@ -32,6 +32,139 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% ../../nbs/offline/policy.ipynb #93ad1649
+def _chunks(columns: np.ndarray, size: int = 4096) -> list[np.ndarray]:
+    return np.split(columns, range(size, len(columns), size))
+
+
+def _columns(policy: "Policy", observations: Any) -> tuple[Float[np.ndarray, "n column"], bool]:
+    rows, batched = policy.layout.flatten(observations)
+    if (infinite := np.isinf(rows)).any():
+        row, column = np.argwhere(infinite)[0]
+        name = policy.layout.names[column]
+        raise ValueError(f"{name} is {rows[row, column]} in row {row}; it must be finite, or missing.")
+    return policy.representation(rows), batched
+
+
+def outputs(self: "Policy", columns: Float[np.ndarray, "n column"]) -> Float[np.ndarray, "n outputs"]:
+    """The network's outputs for a representation's columns."""
+    encoder, network = self._in_numpy
+    return np.concatenate([network(encoder(chunk)) for chunk in _chunks(columns)])
+
+
+def _open_outputs(policy: "Policy", observations: Any) -> tuple[Float[np.ndarray, "n outputs"], bool]:
+    columns, batched = _columns(policy, observations)
+    scores = policy.outputs(columns)
+    if patterns := policy.settings.get("allowed"):
+        scores = allowed_scores(scores, policy.choices, stated_mask(observations, patterns))
+    return scores, batched
+
+# %% ../../nbs/offline/policy.ipynb #0293fdc5
+def _act(self: "Policy", observations: Any, allowed: Any = None) -> Any:
+    """Act.
+
+    Args:
+        observations: One or a batch, as the log had them: arrays, dictionaries, a list of those, or a DataFrame.
+        allowed: The open choices, a mask over `choices`, or bounds `(low, high)` on continuous actions; once, or
+            for each. Observations that hold the log's own mask fields are kept to those too.
+
+    Returns:
+        An array with an action for each observation; or, for one, a value that `json.dumps` accepts.
+
+    Example:
+        >>> policy({"Fever": 39.5, "Cough": "dry"}, allowed=policy.choices != "drug")
+        'rest'
+    """
+    scores, batched = _open_outputs(self, observations)
+    actions = decide(scores, self.coding, allowed)
+    return actions if batched else plain(actions)
+
+
+def familiarity(self: "Policy", observations: Any) -> Any:
+    """The share of logged observations that are at least as strange; under 0.01, distrust the action.
+
+    It is NaN for a policy that was not trained on a log, or whose file is of version 1.
+    """
+    columns, batched = _columns(self, observations)
+    shares = np.full(len(columns), np.nan)
+    if self.sketch is not None:
+        one_hot = Encoder(self.representation.categories)
+        shares = np.concatenate([self.sketch(one_hot(chunk)) for chunk in _chunks(columns)])
+    return shares if batched else float(shares[0])
+
+# %% ../../nbs/offline/policy.ipynb #1adb5ee8
+def explain(self: "Policy", observations: Any, allowed: Any = None) -> dict[str, Any] | list[dict[str, Any]]:
+    """Say what the policy thinks of an observation.
+
+    Args:
+        observations, allowed: As for a call.
+
+    Returns:
+        A dictionary, or a list of them for a batch, with the `action` and its `familiarity`. For choices it
+        also has each one's `probability`, or its `advantage` in the rewards' units, whichever the learner gives.
+
+    Example:
+        >>> policy.explain({"Fever": 39.5, "Cough": "dry"})
+        {'action': 'drug', 'familiarity': 0.62, 'probability': {'drug': 0.97, 'rest': 0.03}}
+    """
+    scores, batched = _open_outputs(self, observations)
+    shares = np.atleast_1d(self.familiarity(observations)).tolist()
+    actions = decide(scores, self.coding, allowed).tolist()
+    answers = [{"action": action, "familiarity": share} for action, share in zip(actions, shares, strict=True)]
+    if self.coding.discrete:
+        kind = self.settings.get("outputs", "probability")
+        scores = allowed_scores(scores, self.choices, allowed)
+        scores = softmax(scores, axis=1) if kind == "probability" else scores - scores.max(axis=1, keepdims=True)
+        for answer, row in zip(answers, scores.tolist(), strict=True):
+            by_choice = zip(self.choices.tolist(), row, strict=True)
+            answer[kind] = {choice: score for choice, score in by_choice if score > -1e20}
+    return answers if batched else answers[0]
+
+# %% ../../nbs/offline/policy.ipynb #883540bd
+def export(self: "Policy", path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Write an ONNX file, which acts as this policy does, without Python or JAX. It needs the `onnx` extra.
+
+    Args:
+        path: The file to write.
+        overwrite: Whether to replace one that exists.
+
+    Example:
+        >>> policy.export("ward.onnx")
+        >>> onnxruntime.InferenceSession("ward.onnx").run(None, {"observations": rows})[0]
+    """
+    try:
+        from rlf_nb.offline.export import write_onnx
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("Exporting needs the onnx package: pip install onnx") from error
+    write_onnx(self, path, overwrite)
+
+
+def save(self: "Policy", path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Write one safetensors file, which `Policy.load` reads. An existing file is replaced only with `overwrite`."""
+    write_policy(self, path, overwrite)
+
+# %% ../../nbs/offline/policy.ipynb #46f61b22
+def _candidates(self: "Policy") -> "pd.DataFrame":
+    """A row for each learner that `train` tried, with its estimated gain over the log."""
+    import pandas as pd  # acting should not wait for it
+
+    columns = ["learner", "chosen", "gain", "gain_lower", "gain_upper", "value", "outside"]
+    return pd.DataFrame(self.comparison, columns=pd.Index(columns))
+
+
+def plot_history(self: "Policy") -> "Figure":
+    """The training curves, a panel each."""
+    from rlf_nb.core.plots import BLUE, panels  # acting should not wait for Matplotlib
+
+    curves = [name for name in self.history if name != "step"]
+    if not curves:
+        raise ValueError("This policy has no training history.")
+    figure, axes = panels(len(curves), size=(2.8, 2.2), squeeze=False)
+    for axis, name in zip(axes[0], curves, strict=True):
+        axis.plot(self.history["step"], self.history[name], color=BLUE)
+        axis.set(xlabel="step", title=name.replace("_", " "))
+    return figure
+
+# %% ../../nbs/offline/policy.ipynb #056e2bf4
 @dataclass(frozen=True, eq=False)
 class Policy:
     """A deterministic policy, which takes and gives a log's own values. Training returns one, and `load` reads one.
@@ -59,6 +192,15 @@ class Policy:
     sketch: Familiarity | None = field(default=None, repr=False)
     reward_model: Any = field(default=None, repr=False)  # PAMC's; it is not part of the file
 
+    __call__ = _act
+    candidates = property(_candidates)
+    outputs = outputs
+    familiarity = familiarity
+    explain = explain
+    export = export
+    plot_history = plot_history
+    save = save
+
     @property
     def layout(self) -> Layout:
         return self.representation.layout
@@ -69,148 +211,13 @@ class Policy:
 
     @property
     def choices(self) -> np.ndarray:
-        """The words or numbers that a discrete action can be."""
         return self.coding.choices
-
-    @property
-    def candidates(self) -> "pd.DataFrame":
-        """A row for each learner that `train` tried, with its estimated gain over the log."""
-        import pandas as pd  # acting should not wait for it
-
-        columns = ["learner", "chosen", "gain", "gain_lower", "gain_upper", "value", "outside"]
-        return pd.DataFrame(self.comparison, columns=pd.Index(columns))
 
     @cached_property
     def _in_numpy(self) -> tuple[Encoder, MLP]:
         return jax.device_get((self.encoder, self.network))
 
-    def outputs(self, columns: Float[np.ndarray, "n column"]) -> Float[np.ndarray, "n outputs"]:
-        """The network's outputs for a representation's columns."""
-        encoder, network = self._in_numpy
-        return np.concatenate([network(encoder(chunk)) for chunk in _chunks(columns)])
-
-    def __call__(self, observations: Any, allowed: Any = None) -> Any:
-        """Act.
-
-        Args:
-            observations: One or a batch, as the log had them: arrays, dictionaries, a list of those, or a DataFrame.
-            allowed: The open choices, a mask over `choices`, or bounds `(low, high)` on continuous actions; once, or
-                for each. Observations that hold the log's own mask fields are kept to those too.
-
-        Returns:
-            An array with an action for each observation; or, for one, a value that `json.dumps` accepts.
-
-        Example:
-            >>> policy({"Fever": 39.5, "Cough": "dry"}, allowed=policy.choices != "drug")
-            'rest'
-        """
-        outputs, batched = _open_outputs(self, observations)
-        actions = decide(outputs, self.coding, allowed)
-        return actions if batched else plain(actions)
-
-    def familiarity(self, observations: Any) -> Any:
-        """The share of logged observations that are at least as strange; under 0.01, distrust the action.
-
-        It is NaN for a policy that was not trained on a log, or whose file is of version 1.
-        """
-        columns, batched = _columns(self, observations)
-        shares, one_hot = np.full(len(columns), np.nan), Encoder(self.representation.categories)
-        if self.sketch is not None:
-            shares = np.concatenate([self.sketch(one_hot(chunk)) for chunk in _chunks(columns)])
-        return shares if batched else float(shares[0])
-
-    def explain(self, observations: Any, allowed: Any = None) -> dict[str, Any] | list[dict[str, Any]]:
-        """Say what the policy thinks of an observation.
-
-        Args:
-            observations, allowed: As for a call.
-
-        Returns:
-            A dictionary, or a list of them for a batch, with the `action` and its `familiarity`. For choices it
-            also has each one's `probability`, or its `advantage` in the rewards' units, whichever the learner gives.
-
-        Example:
-            >>> policy.explain({"Fever": 39.5, "Cough": "dry"})
-            {'action': 'drug', 'familiarity': 0.62, 'probability': {'drug': 0.97, 'rest': 0.03}}
-        """
-        return _explain(self, observations, allowed)
-
-    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write an ONNX file, which acts as this policy does, without Python or JAX. It needs the `onnx` extra.
-
-        Args:
-            path: The file to write.
-            overwrite: Whether to replace one that exists.
-
-        Example:
-            >>> policy.export("ward.onnx")
-            >>> onnxruntime.InferenceSession("ward.onnx").run(None, {"observations": rows})[0]
-        """
-        try:
-            from rlf_nb.offline.export import write_onnx
-        except ModuleNotFoundError as error:
-            raise ModuleNotFoundError("Exporting needs the onnx package: pip install onnx") from error
-        write_onnx(self, path, overwrite)
-
-    def plot_history(self) -> "Figure":
-        """The training curves, a panel each."""
-        return _plot_history(self.history)
-
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write one safetensors file, which `Policy.load` reads. An existing file is replaced only with `overwrite`."""
-        write_policy(self, path, overwrite)
-
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Policy":
         """The policy in a file that `save` wrote."""
         return Policy(**read_policy(path))
-
-# %% ../../nbs/offline/policy.ipynb #0293fdc5
-def _chunks(columns: np.ndarray, size: int = 4096) -> list[np.ndarray]:
-    return np.split(columns, range(size, len(columns), size))
-
-
-def _columns(policy: Policy, observations: Any) -> tuple[Float[np.ndarray, "n column"], bool]:
-    rows, batched = policy.layout.flatten(observations)
-    if (infinite := np.isinf(rows)).any():
-        row, column = np.argwhere(infinite)[0]
-        raise ValueError(
-            f"{policy.layout.names[column]} is {rows[row, column]} in row {row}; it must be finite, or missing."
-        )
-    return policy.representation(rows), batched
-
-
-def _open_outputs(policy: Policy, observations: Any) -> tuple[Float[np.ndarray, "n outputs"], bool]:
-    columns, batched = _columns(policy, observations)
-    outputs = policy.outputs(columns)
-    if patterns := policy.settings.get("allowed"):
-        outputs = allowed_scores(outputs, policy.choices, stated_mask(observations, patterns))
-    return outputs, batched
-
-# %% ../../nbs/offline/policy.ipynb #1adb5ee8
-def _explain(policy: Policy, observations: Any, allowed: Any) -> dict[str, Any] | list[dict[str, Any]]:
-    outputs, batched = _open_outputs(policy, observations)
-    shares = np.atleast_1d(policy.familiarity(observations)).tolist()
-    actions = decide(outputs, policy.coding, allowed).tolist()
-    answers = [{"action": action, "familiarity": share} for action, share in zip(actions, shares, strict=True)]
-    if policy.coding.discrete:
-        kind, scores = policy.settings.get("outputs", "probability"), allowed_scores(outputs, policy.choices, allowed)
-        scores = softmax(scores, axis=1) if kind == "probability" else scores - scores.max(axis=1, keepdims=True)
-        for answer, row in zip(answers, scores.tolist(), strict=True):
-            answer[kind] = {
-                choice: score for choice, score in zip(policy.choices.tolist(), row, strict=True) if score > -1e20
-            }
-    return answers if batched else answers[0]
-
-
-def _plot_history(history: Mapping[str, np.ndarray]) -> "Figure":
-    from rlf_nb.core.plots import BLUE, panels  # acting should not wait for Matplotlib
-
-    curves = [name for name in history if name != "step"]
-    if not curves:
-        raise ValueError("This policy has no training history.")
-    figure, axes = panels(len(curves), size=(2.8, 2.2), squeeze=False)
-    for axis, name in zip(axes[0], curves, strict=True):
-        axis.plot(history["step"], history[name], color=BLUE)
-        axis.set(xlabel="step", title=name.replace("_", " "))
-    return figure

@@ -27,7 +27,7 @@ def _ratios(dictionary: Dictionary, seen: Sequence[Answer], held: Sequence[Answe
     lapses = dict(zip(dict.fromkeys(answer.rater for answer in seen), panel.lapses, strict=True))
     ratios = []
     for (question, value, rater), features in zip(held, expansion_of(posterior).sums(matrix, pool), strict=True):
-        if (form := form_of(question, panel.episodes_apart, pool.data)) not in panel.scales:
+        if (form := form_of(question, panel.episodes_apart, pool.timeline)) not in panel.scales:
             continue
         scale, some = panel.scales[form], panel.forms[form]
         features[len(features) - panel.leniencies.shape[1] :] = panel.leniencies[some].mean(axis=0)

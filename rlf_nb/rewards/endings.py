@@ -13,7 +13,6 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy.special import softmax
 
-from ..data.transitions import Transitions
 from ..representation.representation import even_rows
 from .dictionary import Dictionary, Field, Page
 from .expansion import expansion_of
@@ -29,8 +28,8 @@ def sample_of(pool: Pool, among: Bool[np.ndarray, " row"]) -> Columns:
     return pool.inputs(pool.data, rows[even_rows(len(rows), 300)])
 
 
-def _episode_steps(data: Transitions) -> float:
-    return float(np.clip(len(data) / np.count_nonzero(~data.continues), 10, 300))
+def _episode_steps(pool: Pool) -> float:
+    return float(np.clip(len(pool.data) / np.count_nonzero(~pool.timeline.continues), 10, 300))
 
 
 _COLUMNS, _CUTS = 24, 15
@@ -52,12 +51,12 @@ def _splits(dictionary: Dictionary, endings: Columns) -> list[tuple[int, float, 
 # %% ../../nbs/rewards/endings.ipynb #dd4edafc
 def ending_pages(dictionary: Dictionary) -> list[Page]:
     """The options that only terminal steps have."""
-    data = dictionary.pool.data
+    pool = dictionary.pool
     if not len(dictionary.ending) or dictionary.is_linear:
         return []
-    size = np.sqrt(_episode_steps(data))
+    size = np.sqrt(_episode_steps(pool))
     bonus = Page(Field(lambda columns: size * columns[:, dictionary.ending]), np.array([1]), np.array([0.1]), always=1)
-    splits = _splits(dictionary, sample_of(dictionary.pool, data.terminated))
+    splits = _splits(dictionary, sample_of(pool, pool.data.terminated))
     if not splits:
         return [bonus]
     column, low, high, odds = map(np.array, zip(*splits, strict=True))
@@ -106,7 +105,7 @@ def with_endings_sized(posterior: Posterior, panel: Panel, dictionary: Dictionar
     shares = sorts(seen)
     usual = shares.T @ (seen - step) / shares.sum(axis=0).clip(1e-9)[:, None]  # each sort's bonus, in features
     size = np.sqrt(np.mean((posterior.mean(ordinary) / posterior.scale) ** 2))
-    most = 10 * _episode_steps(pool.data) * size / max(np.abs((seen - step) @ weights).mean(), size, 1e-12)
+    most = 10 * _episode_steps(pool) * size / max(np.abs((seen - step) @ weights).mean(), size, 1e-12)
     factors = _factors(posterior, panel, counts @ shares * (usual @ weights), max(most, 1))
 
     def magnify(features: np.ndarray, columns: Columns) -> np.ndarray:

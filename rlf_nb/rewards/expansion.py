@@ -44,9 +44,7 @@ class Expansion:
     remainder: float
     leniencies: int = 0  # how many further features answers have, and rows have not
     shift: Float[np.ndarray, " _feature"] | float = 0.0  # taken off a row's features, to set the reward's zero
-    magnify: Callable[[np.ndarray, Columns], np.ndarray] | None = (
-        None  # restates the features of rows that end an episode
-    )
+    magnify: Callable[[np.ndarray, Columns], np.ndarray] | None = None  # restates the features of terminal rows
 
     def _padded(self, features: np.ndarray) -> np.ndarray:
         return np.hstack([features * self.deviations, np.zeros((len(features), self.leniencies))])

@@ -67,11 +67,10 @@ def importance(data: Transitions, time_scale: TimeScale) -> Float[np.ndarray, " 
     together = _unexplained(np.hstack(after, dtype=float), np.hstack([*before, *actions], dtype=float))
     together = np.add.reduceat(together, np.cumsum([0] + [block.shape[1] for block in after[:-1]]))
     responds = alone - together > _RESPONSE * alone + 1e-12
+    slowness = time_scale.slowness
     if not responds.any():
-        return time_scale.slowness
-    return np.where(
-        responds, time_scale.slowness, time_scale.slowness.clip(0, _BYSTANDER * time_scale.slowness[responds].max())
-    )
+        return slowness
+    return np.where(responds, slowness, slowness.clip(0, _BYSTANDER * slowness[responds].max()))
 
 # %% ../../nbs/rewards/features.ipynb #ad9df1eb
 class _Column(NamedTuple):
@@ -193,9 +192,8 @@ def default_inputs(data: Transitions, time_scale: TimeScale) -> Inputs:
 
     names += [f"{names[i]} {'-' if ratio > 0 else '+'} {names[j]}" for i, j, ratio in differences]
     primary = np.arange(len(names)) < len(kept)
-    return Inputs(
-        read, np.r_[categorical, np.zeros(len(differences), bool)], primary, prominence, tuple(names), unmoved
-    )
+    categorical = np.r_[categorical, np.zeros(len(differences), bool)]
+    return Inputs(read, categorical, primary, prominence, tuple(names), unmoved)
 
 # %% ../../nbs/rewards/features.ipynb #342bf018
 def own_inputs(data: Transitions, features: FeatureMap) -> Inputs:

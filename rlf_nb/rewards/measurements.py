@@ -78,6 +78,6 @@ class Measurements:
         """What a search for terms needs to know, given the targets' present covariance."""
         whitener = inverse_factor(covariance)
         residuals = whitener @ self.targets
-        surprises = residuals @ whitener / np.linalg.norm(whitener, axis=0)
-        count = min(len(residuals), 5 * (count_standouts(surprises) - 1))
+        standardised_errors = residuals @ whitener / np.linalg.norm(whitener, axis=0)
+        count = min(len(residuals), 5 * (count_standouts(standardised_errors) - 1))
         return Evidence(whitener @ self.weights, residuals, count)

@@ -60,9 +60,8 @@ def _caution(posterior: Posterior, pessimism: float, lower_bound: float | None) 
     trusted = _trusted_labels(posterior)
     labels = posterior.feedback.values[trusted]
     if lower_bound is None and not len(labels):
-        return Caution(
-            pessimism, -np.inf if posterior.sites.precision.any() else 0.0, not posterior.sites.precision.any()
-        )
+        is_heard = posterior.sites.precision.any()
+        return Caution(pessimism, -np.inf if is_heard else 0.0, not is_heard)
     if lower_bound is None:
         return Caution(pessimism, labels.min(), (labels == labels.min()).sum() > max(1, len(labels) / 10))
     if (labels >= lower_bound).all():
@@ -173,17 +172,15 @@ def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Flo
     field_weights = rng.normal(size=(count, 2 * _FIELD_FREQUENCIES))
     inverse_lengths = guess.inverse_lengths / (np.linalg.norm(guess.inverse_lengths) or 1)
 
-    stretch = _to_one_size(model, weights)
-    disbelief = np.sqrt(1 / max(model.credence(), 0.3) ** 2 - 1) * rng.normal(
-        size=(count, 1)
-    )  # the answers may be guesses
+    rescaling = _to_one_size(model, weights)
+    disbelief = np.sqrt(1 / max(model.credence(), 0.3) ** 2 - 1) * rng.normal(size=(count, 1))
 
     def draw(columns: Columns) -> Float[np.ndarray, "count row"]:
         features, mean, deviation = _moments(model, posterior, columns)
         expressed = posterior.scale * features @ posterior.root
         rest = np.sqrt((deviation**2 - np.vecdot(expressed, expressed)).clip(0))
         field = fourier_features(columns, guess.inputs.categorical, inverse_lengths, _FIELD_FREQUENCIES, seed)
-        return stretch * (mean + weights @ expressed.T + rest * (field_weights @ field.T)) + disbelief * mean
+        return rescaling * (mean + weights @ expressed.T + rest * (field_weights @ field.T)) + disbelief * mean
 
     return draw
 
@@ -293,7 +290,7 @@ class RewardLearner:
         return self.fit(rows, rewards)
 
     def fit_feedback(self, feedback: Feedback) -> RewardModel:
-        """The model for answers of any kind."""
+        """The model for labels, and for answers of the kinds in `likelihoods`."""
         posterior = fit_posterior(self.pool, feedback, self.likelihoods)
         return RewardModel(posterior, self.pool, _caution(posterior, self.pessimism, self.lower_bound))
 
@@ -306,8 +303,3 @@ class RewardLearner:
         if all(question.kind in STATED and len(question.rows) == 1 for question, _, _ in answers):
             return self._fit_labels(tuple(answers))
         return self.fit_sums(tuple(answers))
-
-    def blank(self, model: RewardModel) -> RewardModel:
-        """The model that the same rows would give if each were labelled zero."""
-        rows = model.posterior.feedback.rows
-        return self.fit_feedback(Feedback.of_rows(rows, np.zeros(len(rows)), len(self.data)))

@@ -68,9 +68,8 @@ def _label_pages(labels: Posterior | None) -> list[Page]:
     if labels is None or not labels.is_informed:
         return []
     field = Field(lambda columns: labels.basis(columns)[0])
-    return [
-        Page(field, np.array([len(labels.fit.weights)]), np.array([0.3]), 1.0 * (len(labels.feedback) >= _MANY_LABELS))
-    ]
+    always = 1.0 * (len(labels.feedback) >= _MANY_LABELS)
+    return [Page(field, np.array([len(labels.fit.weights)]), np.array([0.3]), always)]
 
 
 def _as_noisy(panel: Panel, feedback: Feedback, labels: Posterior) -> Panel:
@@ -96,7 +95,7 @@ def _start(
     variance = np.repeat(prior, options.sizes) @ np.square(options.sums) + 0.01 * feedback.lengths.clip(1)
     stated = np.isin(feedback.kinds, STATED) & believed
     frame = _frame(feedback.take(stated), variance[stated])
-    panel = first_panel(answers, pool.data, believed, frame.scale, frame.mean(feedback), variance)
+    panel = first_panel(answers, pool.timeline, believed, frame.scale, frame.mean(feedback), variance)
     fixed = options.covariance(always) + panel.leniencies @ panel.leniencies.T
     search = Search(panel, frame.mean(feedback), fixed, (prior / 2,) * 2, (options.covariance(prior / 2),) * 2)
     return settled(search, 3), frame
@@ -188,6 +187,6 @@ def fit_sums(
     if len(some) < len(answers):
         sums = basis.sums(feedback.matrix, pool)
         variance = np.full(len(sums), np.median(np.square(sums[:, 1:]).sum(axis=1)) + 0.01)
-        panel = first_panel(answers, pool.data, believed, frame.scale, frame.mean(feedback), variance)
+        panel = first_panel(answers, pool.timeline, believed, frame.scale, frame.mean(feedback), variance)
         basis, sums, panel = _refined(basis, feedback, sums, panel, frame)
     return with_endings_sized(_posterior(basis, feedback, sums, panel, frame), panel, dictionary), panel

@@ -28,12 +28,8 @@ def _negative_log_evidence(
     rho = kernel.distance(read.columns, read.columns)
     decay = kernel.height**2 / 3 * np.exp(-rho)
     local = read.of_sums(decay * ((rho + 3) * rho + 3))
-    features = np.hstack(
-        [
-            seen.weights.sum(axis=1)[:, None],
-            *(scale * block for scale, block in zip(kernel.scales, blocks, strict=True)),
-        ]
-    )
+    scaled = [scale * block for scale, block in zip(kernel.scales, blocks, strict=True)]
+    features = np.hstack([seen.weights.sum(axis=1)[:, None], *scaled])
     noise = kernel.noise**2 * seen.lengths
     whitener = inverse_factor(local + features @ features.T + np.diag(noise + seen.variances))
     inverse = whitener.T @ whitener
@@ -47,9 +43,8 @@ def _negative_log_evidence(
         by_length[j] = 2 * np.vdot(by_distance, columns[:, j, None] != columns[:, j])
     owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
     by_scale = np.bincount(owners, (g @ features * features).sum(0)[1:], len(blocks))
-    return value, np.concatenate(
-        [by_length * kernel.inverse_lengths**2, [np.vdot(g, local), np.diag(g) @ noise], by_scale]
-    )
+    by_height_and_noise = [np.vdot(g, local), np.diag(g) @ noise]
+    return value, np.concatenate([by_length * kernel.inverse_lengths**2, by_height_and_noise, by_scale])
 
 # %% ../../nbs/rewards/tuning.ipynb #e3a55e7c
 def _logs(kernel: Kernel) -> Float[np.ndarray, " setting"]:
@@ -84,11 +79,11 @@ _USED = 0.05  # the inverse length at which a column starts to count as used
 def _penalty(logs: Float[np.ndarray, " setting"], guess: Kernel, freedom: float) -> tuple[float, np.ndarray]:
     """Minus the log prior of the settings, and its gradient."""
     width = len(guess.inverse_lengths)
-    moves = logs[: width + 3] - _logs(guess)
-    shared = moves[:width].mean()
-    own = moves[:width] - shared
-    tether = shared**2 / 2 + 2 * own @ own
-    by_tether = shared / width + 4 * own
+    offsets = logs[: width + 3] - _logs(guess)
+    shared = offsets[:width].mean()
+    own = offsets[:width] - shared
+    shrinkage = shared**2 / 2 + 2 * own @ own
+    by_shrinkage = shared / width + 4 * own
 
     lengths = np.exp(logs[:width])
     price = np.sqrt(guess.inverse_lengths.max() / guess.inverse_lengths).clip(0, 2)
@@ -98,11 +93,11 @@ def _penalty(logs: Float[np.ndarray, " setting"], guess: Kernel, freedom: float)
     by_sparsity = use / (1 + use) + 0.3 * lengths
 
     precisions = np.array([0.45 - 0.35 * freedom, 0.47 - 0.45 * freedom, 0.15])  # height, noise, linear scale
-    value = (1 - freedom) * tether + freedom * sparsity + precisions @ moves[width:] ** 2 / 2
-    by_length = (1 - freedom) * by_tether + freedom * by_sparsity
-    by_rest = precisions * moves[width:]
+    value = (1 - freedom) * shrinkage + freedom * sparsity + precisions @ offsets[width:] ** 2 / 2
+    by_length = (1 - freedom) * by_shrinkage + freedom * by_sparsity
+    by_rest = precisions * offsets[width:]
     by_rest[0] += freedom * np.sum(use / (1 + use)) * height_squared / (1 + height_squared)
-    return value, np.concatenate([by_length, by_rest, np.zeros(len(logs) - len(moves))])
+    return value, np.concatenate([by_length, by_rest, np.zeros(len(logs) - len(offsets))])
 
 # %% ../../nbs/rewards/tuning.ipynb #61067117
 _LEAST_NOISE, _EDGE_NOISE = 0.003, 0.35
@@ -131,15 +126,9 @@ def _optimise(start: Kernel, guess: Kernel, seen: Measurements, freedom: float) 
         penalty, by_penalty = _penalty(logs, guess, freedom)
         return value + penalty, gradient + by_penalty
 
+    bounds = _bounds(start, guess, seen, freedom)
     options = {"maxfun": 30, "ftol": 1e-4}
-    fit = minimize(
-        objective,
-        _logs(start),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=_bounds(start, guess, seen, freedom),
-        options=options,
-    )
+    fit = minimize(objective, _logs(start), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     naming = sum(term.cost for term in start.terms) + TILT_COST * (len(start.tilts) + start.is_change)
     return fit.fun + naming, _with_logs(start, fit.x)
 
@@ -228,10 +217,10 @@ def _other_views(kernel: Kernel, smooth: Kernel, seen: Measurements) -> list[Ker
     unforeseen = seen.unforeseen(kernel)
     views = tilt(kernel, seen) if unforeseen > _EXACT else []
     if unforeseen > _POOR and kernel.inputs.unmoved and not kernel.is_change:
-        moves = (kernel.inputs.unmoved(seen.columns) - seen.columns).std(axis=0) > 1e-6
-        lengths = smooth.inverse_lengths * np.where(moves, 1.5, 0.3)
-        terms = tuple(term for term in kernel.terms if not any(moves[each.columns].any() for each in term.factors))
-        views += [replace(smooth, inverse_lengths=lengths, terms=terms, is_change=True)] * int(moves.any())
+        varies = (kernel.inputs.unmoved(seen.columns) - seen.columns).std(axis=0) > 1e-6
+        lengths = smooth.inverse_lengths * np.where(varies, 1.5, 0.3)
+        terms = tuple(term for term in kernel.terms if not any(varies[each.columns].any() for each in term.factors))
+        views += [replace(smooth, inverse_lengths=lengths, terms=terms, is_change=True)] * int(varies.any())
     return views
 
 

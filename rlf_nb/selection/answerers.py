@@ -29,9 +29,8 @@ def foresee(model: RewardModel, questions: Sequence[Question]) -> tuple[Answers,
     posterior = model.posterior
     matrix = question_matrix(questions, len(model.pool.data))
     features = expansion_of(posterior).sums(matrix, model.pool)
-    return posterior.centre / posterior.scale * matrix.sum(axis=1) + posterior.fit.mean(
-        features
-    ), features @ posterior.root
+    mean = posterior.centre / posterior.scale * matrix.sum(axis=1) + posterior.fit.mean(features)
+    return mean, features @ posterior.root
 
 
 class Answerer(NamedTuple):
@@ -58,9 +57,8 @@ def answerer(model: RewardModel, form: Form, mean: Answers, variance: Answers, l
         noise = np.median(panel.noises[panel.source[some]]) + basis.remainder
         shift = np.r_[np.zeros(len(basis.deviations)), panel.leniencies[some[-1]]]
         lapse = panel.lapses[panel.rater[some]].mean()
-        return Answerer(
-            noise, panel.scales.get(form), lapse, float(shift @ posterior.fit.weights), shift @ posterior.root
-        )
+        leniency = float(shift @ posterior.fit.weights)
+        return Answerer(noise, panel.scales.get(form), lapse, leniency, shift @ posterior.root)
     spread = np.sqrt(mean.var() + variance.mean()) + 1e-6
     if form.kind in STATED:
         return Answerer(STATED_NOISE * spread**2 / lengths.mean(), None)
@@ -80,7 +78,7 @@ def _faced(model: RewardModel, questions: Sequence[Question]) -> tuple[Answerer,
 
 def form_in(model: RewardModel, question: Question) -> Form:
     """The form that the model's panel would give the question."""
-    return form_of(question, model.panel is not None and model.panel.episodes_apart, model.pool.data)
+    return form_of(question, model.panel is not None and model.panel.episodes_apart, model.pool.timeline)
 
 
 def answer_chances(model: RewardModel, questions: Sequence[Question]) -> Float[np.ndarray, "level question"]:

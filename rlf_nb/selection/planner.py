@@ -16,8 +16,9 @@ from sklearn.cluster import kmeans_plusplus
 
 from ..data.transitions import Transitions
 from ..representation.representation import even_rows
-from ..representation.time_scale import TimeScale, last_rows, run_ends
+from ..representation.time_scale import TimeScale, last_rows
 from ..rewards.features import importance
+from ..rewards.timeline import Timeline
 
 # %% ../../nbs/selection/planner.ipynb #0c74a22c
 class Plan(NamedTuple):
@@ -102,7 +103,8 @@ class Planner:
     def __init__(self, data: Transitions, time_scale: TimeScale):
         self._data = data
         self._time_scale = time_scale
-        self._ends = run_ends(data)
+        self._timeline = Timeline(data)
+        self._ends = np.flatnonzero(~self._timeline.continues)
         self._importance = importance(data, time_scale)
         sample = self.locate(data.observations[even_rows(len(data), 4096)])
         self._centres = kmeans_plusplus(sample, min(_PLACES, len(sample)), random_state=0)[0]
@@ -124,9 +126,11 @@ class Planner:
         """These rows as moves."""
         data = self._data
         discount = self._time_scale.discount
-        last = last_rows(self._ends, rows, 2 * self._time_scale.jump)
-        last -= data.terminated[last] & (last > rows)
+        start = self._timeline.place[rows]
+        end = last_rows(self._ends, start, 2 * self._time_scale.jump)
+        end -= data.terminated[self._timeline.order[end]] & (end > start)
+        last = self._timeline.order[end]
         used, origin = np.unique(self._nearest(data.observations[rows], self._centres), return_inverse=True)
         landing = self._nearest(data.next_observations[last], self._centres[used])
-        discounts = discount ** (last - rows + 1)
+        discounts = discount ** (end - start + 1)
         return Graph(origin, landing, discounts * ~data.terminated[last], (1 - discounts) / (1 - discount), len(used))

@@ -85,8 +85,10 @@ class Selector:
         if not 0 < count <= np.count_nonzero(free):
             raise ValueError(f"Cannot choose {count} rows from the {np.count_nonzero(free)} that are free.")
         rng = np.random.default_rng([self.seed, len(taken)])
-        outlying = rows[beyond_range(np.asarray(rewards, dtype=float))]
-        sample = _working_sample(free, count, np.r_[outlying - 1, outlying + 1].clip(0, len(free) - 1), rng)
+        timeline = self.learner.pool.timeline
+        outlying = timeline.place[rows[beyond_range(np.asarray(rewards, dtype=float))]]
+        beside = timeline.order[np.r_[outlying - 1, outlying + 1].clip(0, len(free) - 1)]
+        sample = _working_sample(free, count, beside, rng)
         fit = cache(partial(self.learner.fit if count > 1 else self.learner.fit_quickly, rows, rewards))
         return Round(sample, free[sample], pending, rng, self.learner, fit, lambda: self.planner, self._backbone)
 

@@ -15,6 +15,7 @@ from itertools import combinations
 import numpy as np
 from jaxtyping import Bool, Float
 
+from ..rewards.feedback import Feedback
 from ..rewards.kernel import nystrom
 from ..rewards.model import RewardModel
 from ..rewards.outliers import squared_distances
@@ -207,7 +208,9 @@ def optimistic(round: Round, count: int) -> Picks:
     picks = np.r_[picks, _by_optimism(round.after(picks), len(turns) - checks)]
     round = round.after(picks)
     if checks and _has_few_columns(round):
-        blank = replace(round, fit=partial(round.learner.blank, model))
+        told = model.posterior.feedback.rows
+        zeros = Feedback.of_rows(told, np.zeros(len(told)), len(round.learner.data))
+        blank = replace(round, fit=partial(round.learner.fit_feedback, zeros))
         return np.r_[picks, by_gain(blank, _measure(round), checks)]
     chances = is_settled * _measure(round) + 1 / len(round.rows)
     return np.r_[picks, round.best(chances / round.rng.exponential(size=len(chances)), checks)]

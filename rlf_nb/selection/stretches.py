@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int
 
-from ..data.transitions import Transitions
 from ..rewards.model import RewardLearner
+from ..rewards.timeline import Timeline
 
 # %% ../../nbs/selection/stretches.ipynb #b1fd47e1
 Stretch = tuple[int, ...]
@@ -20,28 +20,29 @@ Allowed = Bool[np.ndarray, " row"]
 
 
 def stretches_at(
-    data: Transitions, anchors: Anchors, length: int, allowed: Allowed, rng: np.random.Generator
+    timeline: Timeline, anchors: Anchors, length: int, allowed: Allowed, rng: np.random.Generator
 ) -> list[Stretch]:
     """A stretch of allowed rows through each allowed anchor, without repeats."""
-    anchors = anchors[allowed[anchors]]
-    ends = np.flatnonzero(~(data.continues & allowed & np.roll(allowed, -1)))
-    run = np.searchsorted(ends, anchors)
+    places = timeline.place[anchors[allowed[anchors]]]
+    is_open = allowed[timeline.order]
+    ends = np.flatnonzero(~(timeline.continues & is_open & np.roll(is_open, -1)))
+    run = np.searchsorted(ends, places)
     first = np.r_[0, ends + 1][run]
     last = ends[run]
-    latest = np.where(data.terminated[last], last, last - length + 1)
-    starts = np.minimum(anchors - rng.integers(length, size=len(anchors)), latest).clip(first)
+    latest = np.where(timeline.data.terminated[timeline.order[last]], last, last - length + 1)
+    starts = np.minimum(places - rng.integers(length, size=len(places)), latest).clip(first)
     stops = np.minimum(starts + length, last + 1)
-    return [tuple(range(*span)) for span in dict.fromkeys(zip(starts.tolist(), stops.tolist(), strict=True))]
+    spans = dict.fromkeys(zip(starts.tolist(), stops.tolist(), strict=True))
+    return [tuple(timeline.order[start:stop].tolist()) for start, stop in spans]
 
 
-def episodes_at(data: Transitions, anchors: Anchors, allowed: Allowed, limit: int) -> list[Stretch]:
+def episodes_at(timeline: Timeline, anchors: Anchors, allowed: Allowed, limit: int) -> list[Stretch]:
     """The first `limit` of the anchors' episodes that are allowed in whole."""
-    episodes = pd.unique(data.episode[anchors])
-    episodes = episodes[~np.isin(episodes, data.episode[~allowed])][:limit]
-    order = np.argsort(data.episode, kind="stable")
-    spans = np.searchsorted(data.episode[order], episodes[:, None] + [0, 1])
-    members = (order[start:stop] for start, stop in spans)
-    return [tuple(rows[np.argsort(data.step[rows], kind="stable")].tolist()) for rows in members]
+    episode = timeline.data.episode
+    chosen = pd.unique(episode[anchors])
+    chosen = chosen[~np.isin(chosen, episode[~allowed])][:limit]
+    spans = np.searchsorted(episode[timeline.order], chosen[:, None] + [0, 1])
+    return [tuple(timeline.order[start:stop].tolist()) for start, stop in spans]
 
 # %% ../../nbs/selection/stretches.ipynb #66a2ec90
 def default_length(learner: RewardLearner) -> int:

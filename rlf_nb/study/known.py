@@ -28,11 +28,11 @@ from ..data.errors import DataError, appearance, listing, spelling, warn
 from ..data.roles import USUAL_NAMES, plain_name
 from ..data.tables import as_table, read_table
 from ..data.transitions import Transitions
+from ..rewards.timeline import Timeline
 from .ledger import reply
 from .questions import PREFERENCES, Question, off_scale
 from .sheets import read_answers, record_table
 from .store import Receipt, Store
-from .stretches import Timeline
 
 # %% ../../nbs/study/known.ipynb #7fc2218a
 def _episode_columns(timeline: Timeline, episode: str | Sequence[str] | None) -> list[str]:

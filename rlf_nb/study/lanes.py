@@ -15,11 +15,11 @@ import pandas as pd
 
 from ..core.plots import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, YELLOW
 from ..data.transitions import Transitions
+from ..rewards.timeline import Timeline
 from .pages import render
 from .pictures import drawings
 from .questions import Question
 from .rows import category_names, first_to_last, in_full, names_to_show, shown_columns, usual
-from .stretches import Timeline
 
 # %% ../../nbs/study/lanes.ipynb #f37829d2
 class _Track(NamedTuple):

@@ -27,9 +27,8 @@ def _foreseen(model: RewardModel, answers: Sequence[Answer]) -> pd.DataFrame:
     if (panel := model.panel) is not None:
         for form, scale in panel.scales.items():
             some = panel.forms[form]
-            levels = scale.chances(expected[some] / panel.unit, (deviation[some] / panel.unit) ** 2, 0.0)[0].argmax(
-                axis=0
-            )
+            chances = scale.chances(expected[some] / panel.unit, (deviation[some] / panel.unit) ** 2, 0.0)[0]
+            levels = chances.argmax(axis=0)
             expected[some] = levels / 2 if scale.is_symmetric else levels + 1
             agrees[some] = expected[some] == values[some]
             surprise[some] = panel.lapsed[some]

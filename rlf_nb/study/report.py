@@ -23,7 +23,7 @@ from .checks import score_batches
 from .drivers import reward_drivers
 from .ledger import Event, State
 from .maps import draw_changes, draw_errors, draw_rewards, find_changes
-from .model import Model, advice, answers_in, doubts, is_typed, only_labels, timeline
+from .model import Model, advice, answers_in, doubts, is_typed, labels_in_order, only_labels
 from .pages import render, save_page
 from .questions import counted, in_words
 from .raters import rater_table
@@ -226,12 +226,7 @@ _MOST_LINES = 12
 def _rater_lines(raters: pd.DataFrame) -> list[dict[str, str]]:
     "The least trusted first."
     return [
-        {
-            "rater": name or "(no name)",
-            "answers": f"{count:,}",
-            "foreseen": f"{agreement:.0%}",
-            "weight": f"{weight:.2f}",
-        }
+        dict(rater=name or "(no name)", answers=f"{count:,}", foreseen=f"{agreement:.0%}", weight=f"{weight:.2f}")
         for name, count, agreement, weight in raters.sort_values("reliability")[:_MOST_LINES].itertuples()
     ]
 
@@ -320,16 +315,14 @@ def make_report(model: Model, policy: Callable | None = None, estimate: "ReturnE
     advised = advice(model)
     fitted = model.fit(state)
     drivers = reward_drivers(lambda data: fitted.predict(data).mean, model.data)
-    scores = score_batches(
-        model.learner, *(part[: None if only_labels(state) else 0] for part in timeline(model.store))
-    )
+    labels = (part if only_labels(state) else part[:0] for part in labels_in_order(model.store))
+    scores = score_batches(model.learner, *labels)
     doubtful, about_doubts = _about_doubts(model, state)
     raters, agreement, about_raters = _about_raters(model, state)
     page: dict[str, Any] = dict(maps=[], spread=0, on_policy=np.nan, tentative=False)
     if state.told:
-        page |= _about_rewards(
-            model, fitted, {row: label for row, label in state.labels.items() if row not in doubtful.index}
-        )
+        believed = {row: label for row, label in state.labels.items() if row not in doubtful.index}
+        page |= _about_rewards(model, fitted, believed)
     page |= _about_policy(model, policy, estimate) | _about_batches(scores) | about_doubts | about_raters
     name = model.store.path.name if model.store.path else "Study"
     body = render(

@@ -23,12 +23,12 @@ from ..data.files import check_writable
 from ..data.spreadsheets import write_table
 from ..data.tables import as_table, read_table
 from ..data.transitions import Transitions
-from .ledger import Conflict, Event, releasing, reply
+from ..rewards.timeline import Timeline
+from .ledger import Conflict, Event, releasing, reply, same_rater
 from .questions import PREFERENCES, Question, are_rows, off_scale, prompt
 from .reservations import Chooser, hand_over, reserve
 from .rows import describe_questions, names_to_show
 from .store import Receipt, Store, record_replies, stored_steps
-from .stretches import Timeline
 
 # %% ../../nbs/study/sheets.ipynb #6c2393e2
 def pictures_of(sheet: str | os.PathLike) -> Path:
@@ -152,7 +152,7 @@ def record_table(store: Store, table: pd.DataFrame, column: str, replies: list[E
         return record_replies(store, kept, Path(source_name(table)).name, overwrite)
     except Conflict as conflict:
         advice = "nothing was imported; pass overwrite=True (--overwrite) to replace it"
-        if conflict.given.rater != conflict.rival.rater:
+        if not same_rater(conflict.given, conflict.rival):
             advice += ", or tell each rater's answers with their name, as by= (--by), to keep both"
         problem = f"conflicts with the stored label {conflict.stored}: {advice}"
         if not conflict.rival.batch:

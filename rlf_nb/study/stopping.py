@@ -35,11 +35,8 @@ def _alternatives(data: Transitions) -> tuple[Transitions, Graph, Float[np.ndarr
     actions = np.concatenate([data.actions[cases], others.repeat(len(cases), axis=0)])
     places = np.arange(len(actions)) % len(cases)
     graph = Graph(places, places, np.zeros(len(places)), np.ones(len(places)), len(cases))
-    return (
-        replace(data.take(cases[places]), actions=actions, allowed=None),
-        graph,
-        (np.arange(len(places)) < len(cases)) / len(cases),
-    )
+    logged = (np.arange(len(places)) < len(cases)) / len(cases)
+    return replace(data.take(cases[places]), actions=actions, allowed=None), graph, logged
 
 # %% ../../nbs/study/stopping.ipynb #32e112b7
 class PlanEvaluator:
@@ -50,21 +47,21 @@ class PlanEvaluator:
         self.learner = learner
         self.rows = even_rows(len(data), 3000)
         self._places = Planner(data, learner.time_scale).graph(self.rows)
-        self.moves = data.take(self.rows)
+        self.sample = data.take(self.rows)
         self.graph = self._places
         self.logged = self.graph.occupancy(1 / self.graph.counts)
-        if data.terminated.all() and np.array_equal(self.moves.observations, self.moves.next_observations, True):
-            self.moves, self.graph, self.logged = _alternatives(data)
+        if data.terminated.all() and np.array_equal(self.sample.observations, self.sample.next_observations, True):
+            self.sample, self.graph, self.logged = _alternatives(data)
 
     def occupancy(self, model: RewardModel) -> Float[np.ndarray, " row"]:
         """The share of its time that a policy trained on the model's cautious rewards would spend on each of `rows`."""
         return plan(self._places, model.predict(self.learner.data, self.rows).cautious).occupancy
 
-    def steps(self, rewards: Float[np.ndarray, " move"]) -> Float[np.ndarray, " move"]:
-        """The discounted steps that the plan for these rewards spends on each of `moves`."""
+    def steps(self, rewards: Float[np.ndarray, " row"]) -> Float[np.ndarray, " row"]:
+        """The discounted steps that the plan for these rewards spends on each of `sample`'s rows."""
         return self.graph.occupancy(plan(self.graph, rewards).policy)
 
-    def loss(self, steps: Float[np.ndarray, " move"], rewards: Float[np.ndarray, "draw move"]) -> float:
+    def loss(self, steps: Float[np.ndarray, " row"], rewards: Float[np.ndarray, "draw row"]) -> float:
         """ℓ, from 0 to 1."""
         best = np.array([self.steps(reward) for reward in rewards])
         lost = ((best - steps) * rewards).sum()
@@ -76,9 +73,9 @@ class PlanEvaluator:
 _MORE, _DRAWS = 3, 16
 
 
-def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.ndarray, "draw move"]:
+def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.ndarray, "draw row"]:
     """Draws of the mean reward that the model would have after more labels."""
-    sample = Sample(model.pool.inputs(evaluator.moves, slice(None)), model)
+    sample = Sample(model.pool.inputs(evaluator.sample, slice(None)), model)
     posterior = sample.posterior
     measure = plan(evaluator.graph, posterior.mean(sample.features)).occupancy + evaluator.graph.even
     information = _MORE * len(posterior.feedback) * second_moment(sample.per_noise @ posterior.root, measure)
@@ -89,8 +86,8 @@ def _future_estimates(evaluator: PlanEvaluator, model: RewardModel) -> Float[np.
     variance = np.vecdot(errors, errors) + sample.remainder
     widening = widened(model, variance, sample.columns) / np.sqrt(variance + 1e-12)
     normals = np.random.default_rng(0).normal(size=(_DRAWS // 2, len(sizes)))
-    moves = normals * np.sqrt(sizes / (1 + sizes)) @ axes.T @ errors.T * widening.clip(0, 2 * posterior.scale)
-    return posterior.mean(sample.features) + np.vstack([moves, -moves])
+    shifts = normals * np.sqrt(sizes / (1 + sizes)) @ axes.T @ errors.T * widening.clip(0, 2 * posterior.scale)
+    return posterior.mean(sample.features) + np.vstack([shifts, -shifts])
 
 # %% ../../nbs/study/stopping.ipynb #ad58919e
 class Advice(NamedTuple):
@@ -127,9 +124,7 @@ def _too_soon(now: RewardModel, before: RewardModel) -> str:
         return f"Fewer than {_FEWEST} labels are too few to judge by."
     _, counts = np.unique(labels[~now.doubted], return_counts=True)
     if counts.sum() - counts.max() < _FEWEST_UNUSUAL:
-        return (
-            f"Fewer than {_FEWEST_UNUSUAL} labels differ from the rest, which is too few to show where the reward lies."
-        )
+        return f"Fewer than {_FEWEST_UNUSUAL} labels differ from the rest, too few to show where the reward lies."
     if unexplained(now) > max(0.7, 1 - 25 / len(labels)):
         return "The labels do not yet predict one another: so far they look like noise."
     if not before.posterior.is_informed:
@@ -137,6 +132,15 @@ def _too_soon(now: RewardModel, before: RewardModel) -> str:
     return ""
 
 # %% ../../nbs/study/stopping.ipynb #4f8911a0
+def _verdict(noun: str, latest: int, count: int, regret: float, change: float) -> Advice:
+    reason = (
+        f"The last {latest:,} {noun} were worth {change:.1%} of the possible gain over the log's behaviour, and "
+        f"{_MORE * count:,} more are expected to add {regret:.1%}. "
+        f"It is time to stop when these are at most {_CHANGE:.0%} and {_REGRET:.0%}."
+    )
+    return Advice(regret <= _REGRET and change <= _CHANGE, reason, regret, change)
+
+
 def advise(
     evaluator: PlanEvaluator,
     rows: Int[np.ndarray, " label"],  # oldest first
@@ -154,15 +158,10 @@ def advise(
     if reason := _too_soon(now, before):
         return Advice(False, reason)
 
-    mean = now.predict(evaluator.moves).mean
+    mean = now.predict(evaluator.sample).mean
     regret = evaluator.loss(evaluator.steps(mean), _future_estimates(evaluator, now))
-    change = evaluator.loss(evaluator.steps(before.predict(evaluator.moves).mean), mean[None])
-    reason = (
-        f"The last {latest:,} labels were worth {change:.1%} of the possible gain over the log's behaviour, and "
-        f"{_MORE * len(rows):,} more are expected to add {regret:.1%}. "
-        f"It is time to stop when these are at most {_CHANGE:.0%} and {_REGRET:.0%}."
-    )
-    return Advice(regret <= _REGRET and change <= _CHANGE, reason, regret, change)
+    change = evaluator.loss(evaluator.steps(before.predict(evaluator.sample).mean), mean[None])
+    return _verdict("labels", latest, len(rows), regret, change)
 
 # %% ../../nbs/study/stopping.ipynb #564e7f2c
 def advise_answers(evaluator: PlanEvaluator, answers: Sequence[Answer]) -> Advice:
@@ -180,13 +179,8 @@ def advise_answers(evaluator: PlanEvaluator, answers: Sequence[Answer]) -> Advic
         return Advice(False, "The answers do not yet predict one another: so far they could be guesses.")
 
     latest = len(answers) // 5
-    mean, before = (model.predict(evaluator.moves).mean for model in (now, learner.fit_answers(answers[:-latest])))
-    moves = np.sqrt(_MORE / (1 + _MORE)) * (now.sample(evaluator.moves, _DRAWS) - mean)
-    regret = evaluator.loss(evaluator.steps(mean), mean + moves)
+    mean, before = (model.predict(evaluator.sample).mean for model in (now, learner.fit_answers(answers[:-latest])))
+    shifts = np.sqrt(_MORE / (1 + _MORE)) * (now.sample(evaluator.sample, _DRAWS) - mean)
+    regret = evaluator.loss(evaluator.steps(mean), mean + shifts)
     change = evaluator.loss(evaluator.steps(before), mean[None])
-    reason = (
-        f"The last {latest:,} answers were worth {change:.1%} of the possible gain over the log's behaviour, and "
-        f"{_MORE * len(answers):,} more are expected to add {regret:.1%}. "
-        f"It is time to stop when these are at most {_CHANGE:.0%} and {_REGRET:.0%}."
-    )
-    return Advice(regret <= _REGRET and change <= _CHANGE, reason, regret, change)
+    return _verdict("answers", latest, len(answers), regret, change)

@@ -23,6 +23,7 @@ from jaxtyping import Int64
 
 from ..data.errors import check_number
 from ..data.transitions import Transitions
+from ..rewards.timeline import Timeline
 from . import known, sheets
 from .arguments import Wish, as_candidates, as_rater, as_replies, as_wish, check_data, storable
 from .ledger import Event, State, releasing, retracting
@@ -33,14 +34,13 @@ from .reservations import Chooser, Plan, reserve
 from .rows import as_rows, describe_questions
 from .sources import found_source, load_alike, remembered_source
 from .store import MAX_LABELS, Receipt, Store, check_label_count, record, record_replies
-from .stretches import Timeline, checked_question
+from .stretches import checked_question
 
 if TYPE_CHECKING:  # these load on first use, so that importing a sheet waits for no model, plot or widget
     from rlf_nb.evaluation.estimate import ReturnEstimate
     from rlf_nb.evaluation.replay import ReplayEstimator
     from rlf_nb.offline.policy import Policy
     from rlf_nb.rewards.model import RewardLearner, RewardModel
-    from rlf_nb.selection.selector import Selector
     from rlf_nb.study.model import Model
     from rlf_nb.study.report import Report
     from rlf_nb.study.stopping import Advice
@@ -183,11 +183,6 @@ class _Fitted(_Stored):
     def learner(self) -> "RewardLearner":
         """What fits reward models to this data; set up on first use."""
         return self._model.learner
-
-    @property
-    def selector(self) -> "Selector":
-        """What chooses the rows; set up on first use."""
-        return self._model.selector
 
     @property
     def reward_model(self) -> "RewardModel":

@@ -22,7 +22,7 @@ from IPython.utils.capture import RichOutput
 from ..data.errors import spelling
 from .entry import Entry
 from .lanes import Presenter
-from .ledger import Conflict, Event, Ledger, State, reply, retracting
+from .ledger import Conflict, Event, Ledger, State, reply, retracting, same_rater
 from .questions import Question, are_rows, in_words, prompt
 from .reservations import Plan, give_back, holding, serve
 from .sheets import read_answer
@@ -87,7 +87,8 @@ class _Sitting:
 
         def rule(ledger: Ledger) -> list[Event]:
             mine = reply(question, answer, self._plan.rater)
-            if [told[:4] for told in ledger.rivals(mine)] != ([] if answer is None else [mine[:4]]):
+            standing = [(told.answer, same_rater(told, mine)) for told in ledger.rivals(mine)]
+            if standing != ([] if answer is None else [(answer, True)]):
                 raise ValueError(f"Someone else has changed {question} since, so it was left alone.")
             return retracting(ledger, [question], mine.rater)
 
