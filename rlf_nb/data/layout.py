@@ -99,32 +99,45 @@ def _is_records(observation: Any) -> bool:
     return isinstance(observation, list) and len(observation) > 0 and _is_named(observation[0])
 
 
-def _reach(observation: Any, part: Part) -> Any:
+def _reach(observation: Any, part: Part, where: str = "") -> Any:
     if _is_records(observation):
-        return np.array([_reach(record, part) for record in observation], object)
+        return np.array([_reach(record, part, f" in row {row}") for row, record in enumerate(observation)], object)
     for key in part.path:
         if _is_named(observation):
             keys = list(observation.keys())
             matches = [key] if key in keys else [name for name in keys if spelling(name) == spelling(key)]
             if len(matches) != 1:
-                raise DataError(f"the observation has no {part.name!r}; it has {listing(keys)}")
+                raise DataError(f"the observation{where} has no {part.name!r}; it has {listing(keys)}")
             observation = observation[matches[0]]
         elif isinstance(key, int) and isinstance(observation, tuple | list) and key < len(observation):
             observation = observation[key]
         else:
-            raise DataError(f"the observation has no {part.name!r}")
+            raise DataError(f"the observation{where} has no {part.name!r}")
     return observation
 
 # %% ../../nbs/data/layout.ipynb #ebd645be
-def _as_flat(values: Any, part: Part) -> np.ndarray:
+def _refuse_words(cells: np.ndarray, names: Sequence[str], advice: str) -> None:
+    for place, cell in enumerate(cells.flat):
+        try:
+            float(cell)
+        except (TypeError, ValueError):
+            row, column = divmod(place, len(names))
+            raise DataError(f"{names[column]} is {cell!r:.60} in row {row}, but must be a number{advice}") from None
+
+
+def _as_flat(values: Any, part: Part, names: Sequence[str] = (), advice: str = "") -> np.ndarray:
     if part.labels:
         return encode_text(values, part.labels, part.name)
-    values = np.asarray(unmasked(values))
-    if values.dtype.kind in "UO":  # such as "468", or an empty cell
-        import pandas as pd
+    try:
+        values = np.asarray(unmasked(values))
+        if values.dtype.kind in "UO":  # such as "468", or an empty cell
+            import pandas as pd
 
-        values = np.where(pd.isna(values), np.nan, values.astype(object))
-        values = np.where(values == "", np.nan, values)
+            values = np.where(pd.isna(values), np.nan, values.astype(object))
+            values = np.where(values == "", np.nan, values).astype(float)
+    except (TypeError, ValueError):
+        if isinstance(values, np.ndarray):  # and otherwise they are ragged
+            _refuse_words(values, names or [part.name] * part.width, advice)
     return as_numbers(values, part.name)
 
 
@@ -357,7 +370,10 @@ def _already_flat(layout: Layout, observation: Any) -> tuple[np.ndarray, bool] |
         return None
     if (first.labels or first.values) and not first.path and np.asarray(observation).dtype.kind in "UO":
         return None
-    array = _as_flat(observation, Part())
+    advice = " in a list or an array. Give the values by name, in a dictionary" if first.path else ""
+    array = _as_flat(observation, Part(), layout.names, advice)
+    if array.shape == (0,):
+        return array.reshape(0, width), True
     if not first.path and first.shape in (array.shape, array.shape[1:]):
         native = array.dtype.kind != "f" if any(layout.categories) else len(first.shape) > 1
         if native and not first.labels:

@@ -21,7 +21,7 @@ class Feedback:
     """Answers to questions about weighted sums of rewards.
 
     Example:
-        >>> labels = Feedback.of_rows([3, 17], [0.0, 1.5], size=len(data))
+        >>> labels = rlf.Feedback.of_rows([3, 17], [0.0, 1.5], size=len(data))
     """
 
     matrix: csr_array  # questions by rows of the log
