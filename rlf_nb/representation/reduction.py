@@ -30,7 +30,7 @@ def _principal_axes(
 
 def _are_strong(rows: np.ndarray, variances: np.ndarray, axes: np.ndarray) -> Bool[np.ndarray, " axis"]:
     variances, squares = variances[:MOST_DIRECTIONS], axes[:, :MOST_DIRECTIONS] ** 2
-    total = rows.var(axis=0)
+    total = np.vecdot(rows, rows, axis=0) / len(rows)
     own_noise = np.minimum((total - squares @ variances) / (1 - squares.sum(axis=1)).clip(1e-3) ** 2, total)
     edge = (1 + np.sqrt(rows.shape[1] / len(rows))) ** 2
     lone_column = (squares.max(axis=0) > 0.5) & (variances > 0.8)  # such as a sensor beside an embedding
@@ -46,26 +46,32 @@ def _lagged_axes(
     return correlations[::-1] / 2, axes[:, ::-1]
 
 # %% ../../nbs/representation/reduction.ipynb #e73b6c47
+def _predictable(white: np.ndarray, next_white: np.ndarray, among: np.ndarray) -> Float[np.ndarray, "axis some"]:
+    """The directions, among those given, that carry over from step to step by more than chance."""
+    correlations, axes = _lagged_axes(white @ among, next_white @ among)
+    count = (correlations > 2.5 * np.sqrt(len(axes) / len(white)) + 0.05).sum()
+    return among @ axes[:, : min(count, 3 * MOST_DIRECTIONS // 4)]
+
+
 def reduce_columns(
-    before: Float32[np.ndarray, "n number"], after: Float32[np.ndarray, "n number"] | None
+    before: Float32[np.ndarray, "n number"],
+    after: Float32[np.ndarray, "n number"] | None,
+    seen: Float32[np.ndarray, "_n number"] | None = None,  # `before`, and rows that are only ever successors
 ) -> Float32[np.ndarray, "number direction"] | None:
     """A projection of standardised rows onto whitened directions; None if the columns share nothing."""
-    count, (variances, axes) = len(before), _principal_axes(before)
-    usable = min(int((variances > 1e-6 * variances[0]).sum()), max(count // 8, 1))
-    whiten = axes[:, :usable] / np.sqrt(variances[:usable])
-    strong = np.flatnonzero(_are_strong(before, variances[:usable], axes[:, :usable]))
-    kept, lost = np.eye(usable)[:, strong], not len(strong)
+    seen = before if seen is None else seen
+    variances, axes = _principal_axes(seen)
+    usable = min(int((variances > 1e-6 * variances[0]).sum()), max(len(before) // 8, 1))
+    whiten, every = axes[:, :usable] / np.sqrt(variances[:usable]), np.eye(usable, dtype=np.float32)
+    strong = np.flatnonzero(_are_strong(seen, variances[:usable], axes[:, :usable]))
+    kept = every[:, strong]
     if after is not None:
         white, next_white = before @ whiten, after @ whiten
-        correlations, slow = _lagged_axes(white, next_white)
-        predictable = int((correlations > 2.5 * np.sqrt(usable / count) + 0.05).sum())
-        kept, lost = (
-            _basis(np.hstack([slow[:, : min(predictable, 3 * MOST_DIRECTIONS // 4)], kept])),
-            lost and not predictable,
-        )
-        if not lost:
-            kept = kept @ _lagged_axes(white @ kept, next_white @ kept)[1]
-    return None if lost else (whiten @ kept).astype(np.float32)
+        kept = np.hstack([kept, _predictable(white, next_white, np.delete(every, strong, axis=1))])
+        if kept.shape[1] > MOST_DIRECTIONS:
+            kept = _basis(np.hstack([_predictable(white, next_white, kept), kept]))
+        kept = kept @ _lagged_axes(white @ kept, next_white @ kept)[1]
+    return (whiten @ kept).astype(np.float32) if kept.size else None
 
 
 def _basis(directions: Float[np.ndarray, "axis some"]) -> Float[np.ndarray, "axis direction"]:

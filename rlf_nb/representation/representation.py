@@ -16,6 +16,7 @@ from jaxtyping import Float, Float32, Float64, Int
 from ..data.layout import Layout
 from ..data.transitions import Transitions
 from .reduction import reduce_columns
+from .unmixing import unmix, wall_bounds
 
 # %% ../../nbs/representation/representation.ipynb #5d004eef
 def even_rows(size: int, limit: int) -> Int[np.ndarray, " row"]:
@@ -55,6 +56,7 @@ class Representation:
     ignored: Int[np.ndarray, " some"] = field(default_factory=_no_columns)  # columns that are set to 0
     projection: Float32[np.ndarray, "obs column"] | None = None  # of wide observations; categories pass through it
     loadings: Float32[np.ndarray, "column obs"] | None = None  # its least-squares inverse
+    bounds: Float32[np.ndarray, "2 column"] | None = None  # at which the projection is clipped
 
     @classmethod
     def fit(cls, data: Transitions) -> "Representation":
@@ -89,6 +91,7 @@ class Representation:
         for start in range(0, len(observations), step):
             standard, missing = _standardised(self, observations[start : start + step])
             standard = standard if self.projection is None else standard @ self.projection
+            standard = standard if self.bounds is None else standard.clip(*self.bounds)
             columns[start : start + step] = np.hstack([standard, missing[:, self.flagged]])
         columns[:, self.ignored] = 0
         return columns
@@ -125,19 +128,45 @@ def _standardised(representation: Representation, rows: np.ndarray) -> tuple[np.
     return standard.astype(np.float32, copy=False), missing
 
 
+_UNMIXED = 5000  # rows
+
+
+def _sources(
+    data: Transitions, rows: Int[np.ndarray, " n"], seen: np.ndarray, changes: np.ndarray | None
+) -> Float32[np.ndarray, "direction source"]:
+    """The unmixing of reduced rows. A change counts without the part that is linear in the action."""
+    if changes is not None:
+        some = even_rows(len(rows), _UNMIXED)
+        actions = (
+            data.action_codes[rows[some], None] == np.arange(len(data.choices))
+            if data.discrete
+            else data.actions[rows[some]]
+        )
+        actions = np.c_[actions, np.ones(len(some))]
+        changes = changes[some] - actions @ np.linalg.lstsq(actions, changes[some])[0]
+    return unmix(seen[even_rows(len(seen), _UNMIXED)], changes).astype(np.float32)
+
+
 def _reduced(plain: Representation, data: Transitions, rows: Int[np.ndarray, " row"]) -> Representation:
     numeric = np.array(data.layout.categories) == 0
     moves = data.has_next[rows].mean() > 0.5
     rows = rows[data.has_next[rows]] if moves else rows
     before = _standardised(plain, data.observations[rows])[0] * numeric
-    directions = reduce_columns(
-        before, _standardised(plain, data.next_observations[rows])[0] * numeric if moves else None
-    )
-    if directions is None:
+    after = _standardised(plain, data.next_observations[rows])[0] * numeric if moves else None
+    seen = before if after is None else np.vstack([before, after[data.terminated[rows]]])
+    if (directions := reduce_columns(before, after, seen)) is None:
         return plain
     directions *= numeric[:, None]
+    directions @= _sources(data, rows, seen @ directions, None if after is None else (after - before) @ directions)
+    reduced = seen @ directions
+    loadings = np.linalg.solve(reduced.T @ reduced, reduced.T @ seen)
+    noise = np.sqrt((seen[:1000] - reduced[:1000] @ loadings).var(axis=0) @ directions**2)
     passed = (np.arange(len(numeric))[:, None] == np.flatnonzero(~numeric)).astype(np.float32)
-    reduced = before @ directions
-    loadings = np.vstack([np.linalg.solve(reduced.T @ reduced, reduced.T @ before), passed.T])
-    incomplete = plain.incomplete[~numeric[plain.incomplete]]
-    return replace(plain, incomplete=incomplete, projection=np.hstack([directions, passed]), loadings=loadings)
+    unbounded = np.full(passed.shape[1], np.inf, np.float32)
+    return replace(
+        plain,
+        incomplete=plain.incomplete[~numeric[plain.incomplete]],
+        projection=np.hstack([directions, passed]),
+        loadings=np.vstack([loadings, passed.T]),
+        bounds=np.hstack([wall_bounds(reduced, noise), [-unbounded, unbounded]]),
+    )
