@@ -26,7 +26,7 @@ from ..simulator.episodes import FOLDS, Episodes
 from ..simulator.exogenous import controllable_share
 from ..simulator.local_noise import LocalNoise
 from ..simulator.simulator import Actor, Rollout, Script, replay, write_script
-from ..simulator.support import fit_support
+from ..simulator.support import Support, fit_support
 
 # %% ../../nbs/evaluation/replay.ipynb #54932a7f
 _STEPS, _LEAST_EPISODES = 15_000, 30
@@ -126,6 +126,11 @@ class ReplayEstimator(Estimator):
         share = controllable_share(log, self._ensemble.members[0].dynamics, partial(self._rewards.mean, member=0))
         self._charge = _CHARGE * self._rewards.span * share
         return self
+
+    @property
+    def support(self) -> Support:
+        """Where steps are not charged for."""
+        return self._ensemble.support
 
     def _total(self, steps: Rollout, rewards: np.ndarray) -> Float[np.ndarray, " episode"]:
         return np.bincount(steps.episode, rewards * self.discount**steps.time)

@@ -47,8 +47,8 @@ def training_run(log: str, seed: int, labels: int) -> list[dict[str, Any]]:
         study.run(lambda rows: truth.data.rewards[rows], labels)
         data, posterior = study.annotate(check=False), study.reward_model
     candidates = train_candidates(data, pose_focused(data, seed), posterior=posterior)
-    chosen = candidates[choose([row for _, row in candidates])[0]].policy
-    policies = {row["learner"]: policy for policy, row in candidates}
+    chosen = candidates[choose([each.row for each in candidates])[0]].policy
+    policies = {row["learner"]: policy for policy, row, _ in candidates}
     others = (
         {"best known": _among_logged_choices(truth.reference, data), "arbitrary": arbitrary_policy(data)}
         if labels

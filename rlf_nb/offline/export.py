@@ -93,6 +93,8 @@ def _numbers(graph: _Graph, representation: Representation) -> str:
     filled = graph("Where", graph("IsNaN", standard), np.float32(0), standard)
     if representation.projection is not None:
         filled = graph("MatMul", filled, representation.projection)
+    if representation.bounds is not None:
+        filled = graph("Min", graph("Max", filled, representation.bounds[0]), representation.bounds[1])
     kept = ~np.isin(np.flatnonzero(numeric), representation.ignored)
     return graph("Mul", graph("Gather", filled, np.flatnonzero(numeric), axis=1), kept.astype(np.float32))
 

@@ -33,6 +33,17 @@ def _by_name(allowed: Any, choices: np.ndarray, count: int) -> Bool[np.ndarray, 
 def _as_mask(allowed: Any, choices: np.ndarray, count: int) -> np.ndarray:
     if hasattr(allowed, "keys"):
         return _by_name(allowed, choices, count)
+    if (
+        isinstance(allowed, list | tuple)
+        and allowed
+        and all(isinstance(row, list | tuple | set | dict) for row in allowed)
+    ):
+        masks = [_as_mask(row, choices, 1).ravel() for row in allowed]
+        if wrong := [index for index, mask in enumerate(masks) if len(mask) != len(choices)]:
+            raise ValueError(
+                f"allowed needs a flag for each of the choices {listing(choices)} for observation {wrong[0]}."
+            )
+        return np.array(masks)
     given = np.atleast_1d(list(allowed) if isinstance(allowed, set) else allowed)
     if given.ndim > 1 or (given.size and np.isin(given.astype(object), (0, 1)).all()):
         return given

@@ -21,6 +21,7 @@ from .training import Examples, Learner, Run
 from ..representation.networks import MLP, Encoder
 from ..representation.optimiser import Adam, Trained
 from ..simulator.episodes import visible
+from ..simulator.support import Support
 
 # %% ../../nbs/offline/model_based.ipynb #f960dbb8
 _LAMBDA = 0.9
@@ -105,6 +106,7 @@ class ModelBased(Learner):
     learning_rate: float = 5e-3
     charge: float = 0.5  # for a step on the edge of the log, in ranges of the reward
     exploration: float = 0.2  # at first, in halves of an action's range
+    heeded: Support | None = None  # a second support to keep within
     gives_advantages: ClassVar[bool] = True
 
     def _optimiser(self) -> Adam:
@@ -120,7 +122,7 @@ class ModelBased(Learner):
         actor = MLP.create((problem.encoder.width, 64, 64, problem.coding.width), rng)
         value = MLP.create((problem.encoder.width, 64, 64, 1), rng, "hard_swish")
         particles = rng.choice(problem.episodes.states, self.batch)
-        mdp = pessimistic_mdp(problem, self.charge, rng)
+        mdp = pessimistic_mdp(problem, self.charge, rng, self.heeded)
         return _State(self._optimiser().init((actor, value)), particles, np.zeros((), np.float32), mdp)
 
     def update(self, state: _State, batch: Batch, key: PRNGKeyArray) -> tuple[_State, dict[str, Array]]:
@@ -132,7 +134,7 @@ class ModelBased(Learner):
         step = _Step(state.mdp, batch.encoder, state.trained.target[1], starts, key)
 
         def loss(networks: tuple[MLP, MLP]) -> tuple[Array, tuple]:
-            if state.mdp.support.behaviour.counts:
+            if state.mdp.discrete:
                 return _enumeration_loss(*networks, step, batch.allowed)
             horizon = 1 if state.mdp.dynamics.one_step else self.horizon
             return _value_gradient_loss(*networks, step, horizon, self.exploration * (1 - state.updates / self.steps))
@@ -143,4 +145,4 @@ class ModelBased(Learner):
 
     def policy(self, state: _State) -> MLP:
         actor = state.trained.weights[0]
-        return actor.scaled(state.mdp.charge) if state.mdp.support.behaviour.counts else actor
+        return actor.scaled(state.mdp.charge) if state.mdp.discrete else actor

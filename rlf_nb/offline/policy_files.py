@@ -49,7 +49,7 @@ def read_tensors(path: str | os.PathLike[str], kind: str, version: int) -> tuple
 
 # %% ../../nbs/offline/policy_files.ipynb #c24516aa
 _FORMAT, _VERSION = "rlf_nb policy", 2
-_SCALING = ("shift", "scale", "incomplete", "ignored", "projection", "loadings")
+_SCALING = ("shift", "scale", "incomplete", "ignored", "projection", "loadings", "bounds")
 _FRAME = ("centre", "radius", "low", "high")
 
 

@@ -15,7 +15,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from .problem import Problem
 from ..simulator.dynamics import Dynamics
 from ..simulator.simulator import RewardNetwork, reward_span
-from ..simulator.support import MARGIN, Support
+from ..simulator.support import MARGIN, Overlap, Support
 
 # %% ../../nbs/offline/practice.ipynb #aebda993
 _NOISE_ROWS = 8192
@@ -26,12 +26,13 @@ class PessimisticMDP(eqx.Module):
 
     dynamics: Dynamics
     reward: RewardNetwork
-    support: Support
+    support: Support | Overlap
     noise: Float[Array | np.ndarray, "row noise"]
     charge: float
     discount: float
     bounds: tuple[float, float]  # on any return
     flagged: tuple[int, ...] = eqx.field(static=True)
+    discrete: bool = eqx.field(static=True)
 
     def luck(self, key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "*shape noise"]:
         return jnp.asarray(self.noise)[jax.random.randint(key, shape, 0, _NOISE_ROWS)]
@@ -54,12 +55,17 @@ class PessimisticMDP(eqx.Module):
         return after, rewards, 1 - ending
 
 # %% ../../nbs/offline/practice.ipynb #d9bec833
-def pessimistic_mdp(problem: Problem, charge: float, rng: np.random.Generator) -> PessimisticMDP:
-    """The problem's simulator. `charge` is in ranges of the reward."""
+def pessimistic_mdp(
+    problem: Problem, charge: float, rng: np.random.Generator, heeded: Support | None = None
+) -> PessimisticMDP:
+    """The problem's simulator. `charge` is in ranges of the reward, and is also for leaving `heeded`."""
     log, rewards, (dynamics, reward) = problem.episodes, problem.data.rewards, problem.models
     noise = dynamics.noise(log, rng.integers(len(log.states), size=_NOISE_ROWS), rng)
     charge *= reward_span(rewards)
     lifetime = 1 / (1 - problem.discount)
     bounds = lifetime * min(rewards.min() - 3 * charge, 0), lifetime * 1.5 * max(rewards.max(), 0)
     flagged = tuple(log.representation.flagged.tolist())
-    return PessimisticMDP(dynamics, reward, problem.support, noise, charge, problem.discount, bounds, flagged)
+    support = problem.support if heeded is None else Overlap(problem.support, heeded)
+    return PessimisticMDP(
+        dynamics, reward, support, noise, charge, problem.discount, bounds, flagged, log.coding.discrete
+    )

@@ -64,7 +64,7 @@ class Problem:
     def models(self) -> tuple[Dynamics, RewardNetwork]:
         """Models that a learner may practise in. No estimate of a return uses them."""
         rng, held_out = np.random.default_rng([self.seed, 1]), self.episodes.held_out(0, self.seed)
-        return fit_dynamics(self.episodes, held_out, rng), fit_reward(self.episodes, held_out, rng)
+        return fit_dynamics(self.episodes, held_out, rng, practice=True), fit_reward(self.episodes, held_out, rng)
 
     @cached_property
     def support(self) -> Support:
@@ -112,6 +112,8 @@ def pose(
 ) -> Problem:
     """The problem that a log sets."""
     check_log(data, seed)
+    if (np.diff(order := np.lexsort((data.step, data.episode))) < 0).any():
+        data = data.take(order)  # steps can be joined only in order
     time_scale = measure_time_scale(data, representation)
     sparse = bool(np.mean(np.abs(data.rewards - np.median(data.rewards))) < 0.5 * data.rewards.std())
     if waves is None:

@@ -74,7 +74,7 @@ class Dynamics(eqx.Module):
         return joined(moved, after[:, after.shape[1] - self.flags :], ending[:, None])
 
 # %% ../../nbs/simulator/dynamics.ipynb #0a2ee5b3
-_WORSE_BY = (0.005, *[0.05] * 5)  # in each round
+_WORSE_BY, _FAINT = (0.005, *[0.05] * 5), 0.25  # in each round
 
 
 def _exceeds(errors: np.ndarray, usual: np.ndarray, share: float) -> Bool[np.ndarray, " number"]:
@@ -91,26 +91,44 @@ def _similar_actions(states: np.ndarray, actions: np.ndarray, rng: np.random.Gen
     return swapped
 
 
+def _blind_errors(
+    log: Episodes, hidden: np.ndarray, targets: np.ndarray, rows: np.ndarray, rng: np.random.Generator
+) -> Float[np.ndarray, "n target"]:
+    """The errors on these rows of a network that sees no action, and none of the hidden columns."""
+    known = np.flatnonzero(log.data.has_next)
+    examples = Examples(log.states * ~hidden, log.next_states[:, targets], np.empty((len(log.states), 0), np.int32))
+    model = fit_regression(log.encoder(), examples.take(known), [], np.isin(known, rows), rng, steps=3000)
+    return np.abs(model(examples.columns[rows]).location - examples.numbers[rows])
+
+# %% ../../nbs/simulator/dynamics.ipynb #45e5ea03
 def _controlled(
     dynamics: Dynamics, motion: Regression, log: Episodes, rows: np.ndarray, rng: np.random.Generator
-) -> Bool[np.ndarray, " column"]:
-    numbers, few_valued = list(dynamics.numbers), list(dynamics.few_valued)
+) -> tuple[Bool[np.ndarray, " column"], Bool[np.ndarray, " number"]]:
+    """The controlled columns, and the numbers for which a straight line on the rest has over twice the error."""
+    numbers, few_valued = np.array(dynamics.numbers), list(dynamics.few_valued)
     states, actions, after = log.states[rows], log.actions[rows], log.next_states[rows]
 
     def errors(states: np.ndarray, actions: np.ndarray) -> np.ndarray:
         return np.abs(motion(joined(actions, states)).location.clip(*log.walls[:, numbers]) - after[:, numbers])
 
     usual, noise = errors(states, actions), dynamics.noise(log, rows, rng)
-    controlled, shaken = np.zeros(states.shape[1], bool), states
+    controlled, cleared, shaken = np.zeros(states.shape[1], bool), np.zeros(len(numbers), bool), states
     for share in _WORSE_BY:
         others = _similar_actions(states, actions, rng)
         apart = np.c_[states[:, ~controlled], np.ones(len(rows))]
         by_line = np.abs(apart @ np.linalg.lstsq(apart, after[:, numbers], rcond=1e-5)[0] - after[:, numbers])
-        controlled[numbers] |= _exceeds(errors(shaken, others), usual, share) & _exceeds(by_line, usual, 0.005)
+        swapped = errors(shaken, others)
+        moved = _exceeds(swapped, usual, share) & _exceeds(by_line, usual, 0.005) & ~controlled[numbers] & ~cleared
+        faint = moved & ~_exceeds(swapped, usual, _FAINT)
+        controlled[numbers] |= moved & ~faint
+        if faint.any():
+            blind = _blind_errors(log, controlled, numbers[faint], rows, rng)
+            controlled[numbers[faint]] = _exceeds(blind, usual[:, faint], 0.005)
+            cleared |= faint & ~controlled[numbers]
         stepped = dynamics.step(shaken, others, noise).clip(*log.walls)
         shaken = states + (stepped - after) * controlled
         shaken[:, few_valued] = np.where(stepped != after, stepped, states)[:, few_valued]
-    return controlled
+    return controlled, _exceeds(by_line, usual, 1.0)
 
 # %% ../../nbs/simulator/dynamics.ipynb #bdeeb30a
 def _with_exogenous_lines(
@@ -156,7 +174,7 @@ def _is_deterministic(examples: Examples) -> bool:
 
 # %% ../../nbs/simulator/dynamics.ipynb #b01554a5
 def fit_dynamics(
-    log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator, steps: int = 3000
+    log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator, steps: int = 3000, practice: bool = False
 ) -> Dynamics:
     """A model of the log's steps that has not seen the held-out rows."""
     categories, flags = np.array(log.representation.categories), len(log.representation.flagged)
@@ -181,8 +199,7 @@ def fit_dynamics(
     if motion is None or not numbers:
         return dynamics
     unseen = rows[held_out[rows]] if held_out[rows].sum() >= _LEAST_UNSEEN else rows
-    controlled = _controlled(dynamics, motion, log, rng.permutation(unseen)[:6000], rng)
-    motion = _with_exogenous_lines(
-        motion, examples, len(log.action_categories) + np.array(numbers), controlled[numbers]
-    )
+    controlled, curved = _controlled(dynamics, motion, log, rng.permutation(unseen)[:6000], rng)
+    own = len(log.action_categories) + np.array(numbers)
+    motion = _with_exogenous_lines(motion, examples, own, controlled[numbers] | (curved & practice))
     return replace(dynamics, motion=motion, controlled=controlled)

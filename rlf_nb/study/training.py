@@ -47,7 +47,7 @@ def _suitable(problem: Problem) -> dict[str, Learner]:
     discrete = problem.coding.discrete
     names = ["cloning", "iql", "q-learning" if discrete else "td3+bc"]
     affordable = not discrete or problem.coding.width * problem.encoder.width <= _MOST_IMAGINED_CHOICES
-    if affordable and problem.time_scale.representation.projection is None:
+    if affordable:
         names.append("model-based")
     return {name: LEARNERS[name] for name in names}
 
@@ -84,6 +84,7 @@ _FIGURES = ("gain", "gain_lower", "gain_upper", "value", "outside")
 class Candidate(NamedTuple):
     policy: Policy
     row: dict[str, Any]  # of `Policy.candidates`
+    charge: float  # for its steps outside the log
 
 
 def _unless_diverged(learner: Learner, problem: Problem) -> Policy | None:
@@ -91,6 +92,18 @@ def _unless_diverged(learner: Learner, problem: Problem) -> Policy | None:
         return fit_policy(learner, problem)
     except FloatingPointError:
         return None
+
+
+def _judged(name: str, policy: Policy, estimator: ReplayEstimator) -> Candidate:
+    draws = estimator.draws(policy)
+    estimate = summarise(draws)._asdict()
+    return Candidate(policy, {"learner": name} | {figure: estimate[figure] for figure in _FIGURES}, draws.charge)
+
+
+def _is_held_back(candidate: Candidate, candidates: Sequence[Candidate]) -> bool:
+    """Whether it would win clearly, but for its charge."""
+    best = max(0, *(other.row["gain_lower"] for other in candidates))
+    return candidate.row["gain_lower"] + candidate.charge > 1.15 * best
 
 # %% ../../nbs/study/training.ipynb #b4b68e4a
 def train_candidates(
@@ -114,11 +127,14 @@ def train_candidates(
         fits = {name: workers.submit(_unless_diverged, learner, problem) for name, learner in learners.items()}
         for name, fit in fits.items():
             if (policy := fit.result()) is not None:
-                estimate = summarise(estimator.result().draws(policy))._asdict()
-                candidates.append(
-                    Candidate(policy, {"learner": name} | {figure: estimate[figure] for figure in _FIGURES})
-                )
+                candidates.append(_judged(name, policy, estimator.result()))
             tick()
+        for candidate in candidates[:]:
+            name = candidate.row["learner"]
+            if isinstance(learner := learners[name], ModelBased) and _is_held_back(candidate, candidates):
+                careful = replace(learner, charge=2 * learner.charge, heeded=estimator.result().support)
+                if (policy := _unless_diverged(careful, problem)) is not None:
+                    candidates.append(_judged(f"{name}, careful", policy, estimator.result()))
     if not candidates:
         raise FloatingPointError("Every learner diverged. Are some rewards or observations far larger than the rest?")
     return candidates
@@ -175,6 +191,6 @@ def train(
     with progress_bar(progress, total=1 + (len(learners) if learners else 4), desc="training", unit="stage") as bar:
         problem = pose_focused(data, seed, discount)
         bar.update()
-        policies, rows = zip(*train_candidates(data, problem, learners, posterior, bar.update, address), strict=True)
+        policies, rows, _ = zip(*train_candidates(data, problem, learners, posterior, bar.update, address), strict=True)
     winner, reason = choose(rows)
     return _chosen(policies[winner], rows, winner, reason)
