@@ -26,7 +26,7 @@ from ..simulator.episodes import FOLDS, Episodes
 from ..simulator.exogenous import controllable_share
 from ..simulator.local_noise import LocalNoise
 from ..simulator.simulator import Actor, Rollout, Script, replay, write_script
-from ..simulator.support import Support, fit_support
+from ..simulator.support import Support, beyond_table, fit_support
 
 # %% ../../nbs/evaluation/replay.ipynb #54932a7f
 _STEPS, _LEAST_EPISODES = 15_000, 30
@@ -79,7 +79,8 @@ class _Ensemble:
 
     def replay(self, actor: Actor, member: int, as_logged: bool = False) -> Rollout:
         dynamics, noise, _, local = self.members[member]
-        return replay(actor, self.log, dynamics, self.support, self.script, noise, as_logged, local)
+        steps = replay(actor, self.log, dynamics, self.support, self.script, noise, as_logged, local)
+        return steps._replace(excess=np.where(beyond_table(self.log, steps.states, steps.actions), 1, steps.excess))
 
     def predict_held_out(self, member: int) -> Rollout:
         """The member's unseen episodes under the logging policy, with others' luck but for what is exogenous."""

@@ -68,20 +68,21 @@ def feedback_run(log: str, seed: int, kind: str, method: str, answers: int, lear
     return {name: round(value, 4) for name, value in figures.items()}
 
 # %% ../../nbs/experiments/feedback_runs.ipynb #327f77bc
-_TRAINED = [("comparison", "ours", 150), ("rating", "ours", 150), ("total", "ours", 100)]
-_UNTRAINED = [
-    ("comparison", "ours", 37),
+_ARMS = [
+    ("comparison", "ours", 150),
+    ("rating", "ours", 150),
+    ("total", "ours", 100),
     ("comparison", "ours", 105),
     ("comparison", "random", 150),
+    ("comparison", "ours", 37),
     ("comparison", "ensemble", 150),
 ]
 
 
-def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (20,), **where: Any) -> pd.DataFrame:
+def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (30, 31, 32), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
-    runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_TRAINED, REPORTED)]
+    runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_ARMS, REPORTED)]
     runs += [(log, "comparison", "ours", 30, "model-based") for log in ("pendulum", *_ENDINGS)]
-    runs += [(log, *arm, "none") for log, arm in product(REPORTED, _UNTRAINED + _TRAINED[1:])]
     names = ("seed", "log", "kind", "method", "answers", "learner")
     settings = [dict(zip(names, (seed, *run), strict=True)) for seed, run in product(seeds, runs)]
     return run_sweep(feedback_run, settings, path, **where)

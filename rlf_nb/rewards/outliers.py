@@ -95,7 +95,7 @@ def gaussian_with_outliers(values: Answers, mean: Answers, variance: Answers) ->
     slipped |= is_sparse & (counts[places] == 1) & np.isin(-values, distinct[counts >= 3])
     strayed = ((_OTHER_ERROR * broad > right) & (not is_sparse)) | (far & (errors > 5 * deviation))
     matters = errors > spread / 2
-    is_usual = (counts[places] >= 4) & ~far
+    is_usual = (counts[places] >= (2 if len(distinct) == 2 else 4)) & ~far
     return Sites(values, np.where((slipped | (strayed & ~foreseen)) & matters & ~is_usual, 0, np.inf))
 
 # %% ../../nbs/rewards/outliers.ipynb #ff67426e

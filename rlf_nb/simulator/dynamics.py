@@ -164,15 +164,6 @@ def _fit_ending(log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.
     return fit_regression(encoder, examples, [2], held_out, rng, steps=1500)
 
 # %% ../../nbs/simulator/dynamics.ipynb #8f306a3c
-def _is_deterministic(examples: Examples) -> bool:
-    if examples.numbers.size:
-        return False
-    steps, outcomes = (
-        len(np.unique(rows, axis=0)) for rows in (examples.columns, joined(examples.columns, examples.codes))
-    )
-    return steps == outcomes < len(examples.columns) / 2
-
-# %% ../../nbs/simulator/dynamics.ipynb #b01554a5
 def fit_dynamics(
     log: Episodes, held_out: Bool[np.ndarray, " n"], rng: np.random.Generator, steps: int = 3000, practice: bool = False
 ) -> Dynamics:
@@ -190,7 +181,7 @@ def fit_dynamics(
         if values
         else None
     )
-    if motion is not None and _is_deterministic(examples):
+    if motion is not None and not numbers and log.is_table:
         motion = eqx.tree_at(lambda old: old.network, motion, motion.network.scaled(np.float32(1000)))
     one_step = bool(log.data.terminated.all())
     ending = _fit_ending(log, held_out, rng) if log.data.terminated.any() and not one_step else None

@@ -104,6 +104,16 @@ class Episodes:
         pairs = zip(self.next_states.T, self.representation.categories, strict=True)
         return np.array([(-np.inf, np.inf) if count else _walls(values) for values, count in pairs], np.float32).T
 
+    @cached_property
+    def is_table(self) -> bool:
+        """Whether nearly every step was taken more than once, and none with two results."""
+        if not self.coding.discrete or not self.data.has_next.any():
+            return False
+        steps = np.c_[self.states, self.actions][self.data.has_next]
+        counts = np.unique(steps, axis=0, return_counts=True)[1]
+        outcomes = np.unique(np.c_[steps, self.next_states[self.data.has_next]], axis=0)
+        return len(outcomes) == len(counts) and bool((counts == 1).sum() < 0.05 * len(steps))
+
     def held_out(self, fold: int, seed: int) -> Bool[np.ndarray, " n"]:
         """The rows of a fold. Where episodes are few, it takes runs of 20 rows in their place."""
         few = len(self.first) < 4 * FOLDS
