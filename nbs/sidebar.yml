@@ -244,6 +244,7 @@ website:
         contents:
           - representation/representation.ipynb
           - representation/reduction.ipynb
+          - representation/unmixing.ipynb
           - representation/actions.ipynb
           - representation/time_scale.ipynb
           - representation/networks.ipynb

@@ -30,7 +30,7 @@ def _principal_axes(
 
 def _are_strong(rows: np.ndarray, variances: np.ndarray, axes: np.ndarray) -> Bool[np.ndarray, " axis"]:
     variances, squares = variances[:MOST_DIRECTIONS], axes[:, :MOST_DIRECTIONS] ** 2
-    total = np.vecdot(rows, rows, axis=0) / len(rows)
+    total = np.vecdot(rows.T, rows.T) / len(rows)
     own_noise = np.minimum((total - squares @ variances) / (1 - squares.sum(axis=1)).clip(1e-3) ** 2, total)
     edge = (1 + np.sqrt(rows.shape[1] / len(rows))) ** 2
     lone_column = (squares.max(axis=0) > 0.5) & (variances > 0.8)  # such as a sensor beside an embedding
