@@ -56,7 +56,8 @@ class Adam(eqx.Module):
         gradients, extra = jax.grad(loss, has_aux=True)(trained.weights)
         gradient = jnp.concatenate([leaf.ravel() for leaf in jax.tree.leaves(gradients)])
         progress = self.anneal * trained.moments.count / self.steps
-        rate = optax.cosine_decay_schedule(self.learning_rate, decay_steps=1)(progress)
+        # Without a last division, XLA moves the cosine into the loop over the weights.
+        rate = optax.cosine_decay_schedule(self.learning_rate * self.steps, decay_steps=1)(progress) / self.steps
         direction, moments = optax.scale_by_adam().update(gradient, trained.moments)
         vector = trained.vector - rate * jnp.asarray(direction)
         target_vector = self.polyak * vector + (1 - self.polyak) * trained.target_vector

@@ -38,21 +38,20 @@ def _are_strong(rows: np.ndarray, variances: np.ndarray, axes: np.ndarray) -> Bo
 
 
 def _lagged_axes(
-    before: Float[np.ndarray, "n axis"], after: Float[np.ndarray, "n axis"]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Autocorrelations of whitened rows, largest first, and their axes."""
-    lagged = before.T @ after / len(before)
-    correlations, axes = eigh(lagged + lagged.T)
-    return correlations[::-1] / 2, axes[:, ::-1]
+    lagged: Float[np.ndarray, "axis axis"], among: Float[np.ndarray, "axis some"]
+) -> tuple[Float[np.ndarray, " some"], Float[np.ndarray, "axis some"]]:
+    """Autocorrelations, largest first, and their axes among those given. `lagged` is of whitened rows."""
+    correlations, axes = eigh(among.T @ (lagged + lagged.T) @ among)
+    return correlations[::-1] / 2, among @ axes[:, ::-1]
+
+
+def _predictable(lagged: np.ndarray, among: np.ndarray, rows: int) -> Float[np.ndarray, "axis some"]:
+    """The directions, among those given, that carry over from step to step by more than chance."""
+    correlations, axes = _lagged_axes(lagged, among)
+    count = (correlations > 2.5 * np.sqrt(len(correlations) / rows) + 0.05).sum()
+    return axes[:, : min(count, 3 * MOST_DIRECTIONS // 4)]
 
 # %% ../../nbs/representation/reduction.ipynb #e73b6c47
-def _predictable(white: np.ndarray, next_white: np.ndarray, among: np.ndarray) -> Float[np.ndarray, "axis some"]:
-    """The directions, among those given, that carry over from step to step by more than chance."""
-    correlations, axes = _lagged_axes(white @ among, next_white @ among)
-    count = (correlations > 2.5 * np.sqrt(len(axes) / len(white)) + 0.05).sum()
-    return among @ axes[:, : min(count, 3 * MOST_DIRECTIONS // 4)]
-
-
 def reduce_columns(
     before: Float32[np.ndarray, "n number"],
     after: Float32[np.ndarray, "n number"] | None,
@@ -66,11 +65,11 @@ def reduce_columns(
     strong = np.flatnonzero(_are_strong(seen, variances[:usable], axes[:, :usable]))
     kept = every[:, strong]
     if after is not None:
-        white, next_white = before @ whiten, after @ whiten
-        kept = np.hstack([kept, _predictable(white, next_white, np.delete(every, strong, axis=1))])
+        lagged = np.linalg.multi_dot([whiten.T, before.T, after, whiten]) / len(before)
+        kept = np.hstack([kept, _predictable(lagged, np.delete(every, strong, axis=1), len(before))])
         if kept.shape[1] > MOST_DIRECTIONS:
-            kept = _basis(np.hstack([_predictable(white, next_white, kept), kept]))
-        kept = kept @ _lagged_axes(white @ kept, next_white @ kept)[1]
+            kept = _basis(np.hstack([_predictable(lagged, kept, len(before)), kept]))
+        kept = _lagged_axes(lagged, kept)[1]
     return (whiten @ kept).astype(np.float32) if kept.size else None
 
 

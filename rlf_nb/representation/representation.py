@@ -153,11 +153,14 @@ def _reduced(plain: Representation, data: Transitions, rows: Int[np.ndarray, " r
     rows = rows[data.has_next[rows]] if moves else rows
     before = _standardised(plain, data.observations[rows])[0] * numeric
     after = _standardised(plain, data.next_observations[rows])[0] * numeric if moves else None
-    seen = before if after is None else np.vstack([before, after[data.terminated[rows]]])
+    ended = data.terminated[rows]
+    seen = np.vstack([before, after[ended]]) if after is not None and ended.any() else before
     if (directions := reduce_columns(before, after, seen)) is None:
         return plain
     directions *= numeric[:, None]
-    directions @= _sources(data, rows, seen @ directions, None if after is None else (after - before) @ directions)
+    directions @= _sources(
+        data, rows, seen @ directions, None if after is None else after @ directions - before @ directions
+    )
     reduced = seen @ directions
     loadings = np.linalg.solve(reduced.T @ reduced, reduced.T @ seen)
     noise = np.sqrt((seen[:1000] - reduced[:1000] @ loadings).var(axis=0) @ directions**2)
