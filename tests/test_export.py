@@ -74,10 +74,11 @@ def test_numbers_agree_and_bounds_hold(name, problems, tmp_path):
 
 def test_wide_observations_agree(tmp_path):
     rng = np.random.default_rng(0)
-    sources = rng.normal(size=(1000, 3))
+    sources = rng.normal(size=(1000, 3)).clip([-9, -9, 0])
     rows = np.float32(sources @ rng.normal(size=(3, 300)) + rng.normal(0, 0.1, (1000, 300)))
     data = rlf.load({"observations": rows, "actions": sources[:, :2]}, episode_length=1)
     rlf.train_iql(data, temperature=0, steps=1000).save(tmp_path / "wide")
     policy = rlf.Policy.load(tmp_path / "wide")
+    assert np.isfinite(policy.representation.bounds).sum() == 1
     assert policy.encoder.categories == (0, 0, 0) and np.abs(policy(rows) - sources[:, :2]).mean() < 0.1
     np.testing.assert_allclose(served(policy, tmp_path, observations=rows), policy(rows), atol=1e-4)

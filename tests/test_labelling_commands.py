@@ -244,6 +244,7 @@ def test_a_moved_study_in_a_new_process_asks_the_same_rows(run):
         ("train a.rlf --out a.rlf --overwrite", "would destroy"),
         ("train a.rlf --checkpoint a.rlf", "would destroy"),
         ("train new.rlf", "no study"),
+        ("train log.csv --observations level --actions valve", "label some rows with `rlf ask`"),
         ("evaluate a.rlf --env CartPole-v1", "not an rlf_nb policy"),
     ],
 )

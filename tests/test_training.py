@@ -7,6 +7,9 @@ import pytest
 from gymnasium import spaces
 
 import rlf_nb as rlf
+from rlf_nb.experiments.suite import suite_log
+from rlf_nb.experiments.training_runs import mixed
+from rlf_nb.offline.model_based import ModelBased
 from rlf_nb.offline.q_learning import QLearning
 from rlf_nb.tasks.two_rooms import two_rooms_data
 
@@ -21,6 +24,13 @@ def test_the_first_releases_readme_runs_unchanged(tmp_path, monkeypatch):
     policies = [rlf.train_iql(study.annotate(), seed=seed) for seed in range(3)]
     policies[0].save("rooms.policy", overwrite=True)
     assert np.median([rlf.evaluate(policy, "rlf_nb/TwoRooms-v0", episodes=50).mean() for policy in policies]) > 33
+
+
+def test_an_embedded_log_keeps_clear_of_an_unseen_penalty():
+    kiln = suite_log("kiln", 100)
+    data, view = mixed(kiln.data, 300, np.random.default_rng(0))
+    policy = rlf.train(data.with_rewards(kiln.data.rewards), ModelBased(steps=1000))
+    assert kiln.score(lambda rows: policy(view(rows))) > 0.6
 
 
 @pytest.mark.parametrize("bound", [1000, np.inf])

@@ -73,6 +73,11 @@ def train(
         raise ValueError("--steps, --preset and --checkpoint are IQL's: leave them out, or leave out --learner.")
     from_study = is_study(source) or source.endswith(".rlf")
     opened: Any = open_study(context, Path(source), data) if from_study else rlf.load(source, **context.obj)
+    if not from_study and (missing := int((~opened.labelled).sum())):
+        raise ValueError(
+            f"{missing:,} of this log's {len(opened):,} rows have no reward. If it has a column of them, name it "
+            "with --rewards. Otherwise label some rows with `rlf ask`, and train on that study."
+        )
     if for_iql:
         policy = rlf.train_iql(opened.annotate() if from_study else opened, seed, discount=discount, **for_iql)
     else:

@@ -19,7 +19,6 @@ import pandas as pd
 from ..data.transitions import Transitions
 from ..evaluation.replay import OutsideData
 from .suite import REPORTED, suite_log
-from ..offline.problem import pose_focused
 from ..representation.networks import Encoder
 from ..representation.representation import Representation
 from ..study.study import Study
@@ -46,7 +45,7 @@ def training_run(log: str, seed: int, labels: int) -> list[dict[str, Any]]:
         study = Study(truth.data.without_rewards(), seed=seed)
         study.run(lambda rows: truth.data.rewards[rows], labels)
         data, posterior = study.annotate(check=False), study.reward_model
-    candidates = train_candidates(data, pose_focused(data, seed), posterior=posterior)
+    candidates = train_candidates(data, seed, posterior=posterior)
     chosen = candidates[choose([each.row for each in candidates])[0]].policy
     policies = {row["learner"]: policy for policy, row, _ in candidates}
     others = (

@@ -30,6 +30,8 @@ from ..offline.problem import Problem, check_log, is_indifferent, pose, pose_foc
 from ..offline.q_learning import QLearning
 from ..offline.td3_bc import TD3BC
 from ..offline.training import Learner, fit_policy, progress_bar
+from ..representation.time_scale import measure_time_scale
+from ..simulator.episodes import Episodes
 
 # %% ../../nbs/study/training.ipynb #97abe0f9
 LEARNERS: dict[str, Learner] = {
@@ -94,6 +96,13 @@ def _unless_diverged(learner: Learner, problem: Problem) -> Policy | None:
         return None
 
 
+def _fit_judge(data: Transitions, seed: int, discount: float | None, posterior: Posterior | None) -> ReplayEstimator:
+    time_scale = measure_time_scale(data)
+    lifetime = round(1 / (1 - (discount or time_scale.discount)))
+    horizon = None if shows_episodes(Episodes.of(data, time_scale)) else lifetime
+    return ReplayEstimator(posterior, horizon, seed=int(seed), members=3).fit(data)
+
+
 def _judged(name: str, policy: Policy, estimator: ReplayEstimator) -> Candidate:
     draws = estimator.draws(policy)
     estimate = summarise(draws)._asdict()
@@ -108,7 +117,8 @@ def _is_held_back(candidate: Candidate, candidates: Sequence[Candidate]) -> bool
 # %% ../../nbs/study/training.ipynb #b4b68e4a
 def train_candidates(
     data: Transitions,
-    problem: Problem,
+    seed: int = 0,
+    discount: float | None = None,
     learners: dict[str, Learner] | None = None,  # by default, those that suit the log
     posterior: Posterior | None = None,
     tick: Callable[[], Any] = lambda: None,
@@ -121,11 +131,14 @@ def train_candidates(
         stack.callback(threads.shutdown, cancel_futures=True)
         if address is not None:
             workers = stack.enter_context(connect(address)).get_executor(pure=False)
+        posed = threads.submit(pose_focused, data, seed, discount)
+        estimator = threads.submit(_fit_judge, data, seed, discount, posterior)
+        problem = posed.result()
+        tick()
         learners = learners or _suitable(problem)
-        horizon = None if shows_episodes(problem.episodes) else round(1 / (1 - problem.discount))
-        estimator = threads.submit(ReplayEstimator(posterior, horizon, seed=problem.seed, members=3).fit, data)
-        fits = {name: workers.submit(_unless_diverged, learner, problem) for name, learner in learners.items()}
-        for name, fit in fits.items():
+        slowest_first = reversed(learners.items())
+        fits = {name: workers.submit(_unless_diverged, learner, problem) for name, learner in slowest_first}
+        for name, fit in reversed(fits.items()):
             if (policy := fit.result()) is not None:
                 candidates.append(_judged(name, policy, estimator.result()))
             tick()
@@ -189,8 +202,7 @@ def train(
         problem = (pose if name == "cloning" else pose_focused)(data, seed, discount)
         return _chosen(fit_policy(only, problem, progress), [{"learner": name}], 0, f"Only {name} was asked for.")
     with progress_bar(progress, total=1 + (len(learners) if learners else 4), desc="training", unit="stage") as bar:
-        problem = pose_focused(data, seed, discount)
-        bar.update()
-        policies, rows, _ = zip(*train_candidates(data, problem, learners, posterior, bar.update, address), strict=True)
+        candidates = train_candidates(data, seed, discount, learners, posterior, bar.update, address)
+    policies, rows, _ = zip(*candidates, strict=True)
     winner, reason = choose(rows)
     return _chosen(policies[winner], rows, winner, reason)
