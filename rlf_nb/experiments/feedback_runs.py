@@ -18,6 +18,7 @@ from jaxtyping import Float
 from scipy.special import xlogy
 
 from ..data.transitions import Transitions
+from ..evaluation.step_rewards import Posterior
 from .feedback_endings import Balance, Errand
 from .feedback_ensemble import Ensemble
 from .feedback_raters import ScriptedRater, interview
@@ -37,13 +38,16 @@ _BATCH = 15
 _ENDINGS = {"cartpole": Balance, "errand": Errand}
 
 
-def _rewards(data: Transitions, seed: int, kind: str, method: str, budget: int) -> Float[np.ndarray, " row"]:
-    """What the method makes of every row's reward."""
+def _rewards(
+    data: Transitions, seed: int, kind: str, method: str, budget: int
+) -> tuple[Float[np.ndarray, " row"], Posterior | None]:
+    """What the method makes of every row's reward, and our model if it is behind them."""
     learner = RewardLearner(data)
     selector = Selector(learner, None if method == "ours" else "uniform", seed)
     rater = ScriptedRater(data, default_length(learner), seed)
     if method != "ensemble":
-        return learner.fit_answers(interview(selector, rater, kind, budget, _BATCH)).annotate(learner.data).rewards
+        model = learner.fit_answers(interview(selector, rater, kind, budget, _BATCH))
+        return model.annotate(learner.data).rewards, model
     ensemble = Ensemble(learner.data, seed)
     answers = []
     while count := min(_BATCH, budget - len(answers)):
@@ -51,20 +55,21 @@ def _rewards(data: Transitions, seed: int, kind: str, method: str, budget: int) 
         questions = ensemble.most_disputed(questions, count)
         answers += map(Answer, questions, rater(questions))
         ensemble.train(answers)
-    return ensemble.rewards().mean(axis=0)
+    return ensemble.rewards().mean(axis=0), None
 
 
 def feedback_run(log: str, seed: int, kind: str, method: str, answers: int, learner: str) -> dict[str, float]:
-    """The rewards' `correlation` with the truth and, if the learner is not "none", the `score` and `returns`."""
+    """The rewards' `correlation` with the truth, and the policy's `score` and `returns`."""
     truth = SuiteLog(_ENDINGS[log](), seed) if log in _ENDINGS else suite_log(log, seed)
     data = truth.data
-    rewards = _rewards(data, seed, kind, method, answers)
+    rewards, model = _rewards(data, seed, kind, method, answers)
+    learners = None if learner == "chosen" else learner
+    returns = truth.returns(train(data.with_rewards(rewards), learners, seed, progress=False, posterior=model))
     figures = {
-        "correlation": np.corrcoef(rewards, data.rewards)[0, 1] if np.ptp(rewards) and np.ptp(data.rewards) else 0.0
+        "correlation": np.corrcoef(rewards, data.rewards)[0, 1] if np.ptp(rewards) and np.ptp(data.rewards) else 0.0,
+        "score": (returns - truth.logged) / (truth.best - truth.logged),
+        "returns": returns,
     }
-    if learner != "none":
-        returns = truth.returns(train(data.with_rewards(rewards), learner, seed, progress=False))
-        figures |= {"score": (returns - truth.logged) / (truth.best - truth.logged), "returns": returns}
     return {name: round(value, 4) for name, value in figures.items()}
 
 # %% ../../nbs/experiments/feedback_runs.ipynb #327f77bc
@@ -82,6 +87,7 @@ _ARMS = [
 def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (30, 31, 32), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
     runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_ARMS, REPORTED)]
+    runs += [("battery", *arm, "chosen") for arm in _ARMS[:3]]
     runs += [(log, "comparison", "ours", 30, "model-based") for log in ("pendulum", *_ENDINGS)]
     names = ("seed", "log", "kind", "method", "answers", "learner")
     settings = [dict(zip(names, (seed, *run), strict=True)) for seed, run in product(seeds, runs)]
