@@ -84,7 +84,7 @@ _ARMS = [
 ]
 
 
-def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (30, 31, 32), **where: Any) -> pd.DataFrame:
+def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (30,), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
     runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_ARMS, REPORTED)]
     runs += [("battery", *arm, "chosen") for arm in _ARMS[:3]]
