@@ -15,7 +15,7 @@ from jaxtyping import Float, Float32, Float64, Int
 
 from ..data.layout import Layout
 from ..data.transitions import Transitions
-from .reduction import reduce_columns
+from .reduction import MOST_DIRECTIONS, reduce_columns
 from .unmixing import unmix, wall_bounds
 
 # %% ../../nbs/representation/representation.ipynb #5d004eef
@@ -158,9 +158,9 @@ def _reduced(plain: Representation, data: Transitions, rows: Int[np.ndarray, " r
     if (directions := reduce_columns(before, after, seen)) is None:
         return plain
     directions *= numeric[:, None]
-    directions @= _sources(
-        data, rows, seen @ directions, None if after is None else after @ directions - before @ directions
-    )
+    if directions.shape[1] < MOST_DIRECTIONS:  # a full set may not span the sources, and is best left slowest first
+        changes = None if after is None else after @ directions - before @ directions
+        directions @= _sources(data, rows, seen @ directions, changes)
     reduced = seen @ directions
     loadings = np.linalg.solve(reduced.T @ reduced, reduced.T @ seen)
     noise = np.sqrt((seen[:1000] - reduced[:1000] @ loadings).var(axis=0) @ directions**2)
