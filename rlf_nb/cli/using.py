@@ -9,6 +9,7 @@ __all__ = ['annotate', 'train', 'evaluate']
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument, Context, Option
 
 import rlf_nb as rlf
@@ -73,7 +74,7 @@ def train(
         raise ValueError("--steps, --preset and --checkpoint are IQL's: leave them out, or leave out --learner.")
     from_study = is_study(source) or source.endswith(".rlf")
     opened: Any = open_study(context, Path(source), data) if from_study else rlf.load(source, **context.obj)
-    if not from_study and (missing := int((~opened.labelled).sum())):
+    if not from_study and (missing := int(np.isnan(opened.rewards).sum())):
         raise ValueError(
             f"{missing:,} of this log's {len(opened):,} rows have no reward. If it has a column of them, name it "
             "with --rewards. Otherwise label some rows with `rlf ask`, and train on that study."
