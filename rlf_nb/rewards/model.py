@@ -155,32 +155,28 @@ def _moments(model: RewardModel, posterior: Posterior, columns: Columns) -> tupl
 _FIELD_FREQUENCIES = 32
 
 
-def _to_one_size(model: RewardModel, weights: Float[np.ndarray, "count rank"]) -> Float[np.ndarray, "count 1"] | float:
-    """The factor that takes the doubt about the scale out of each draw, where no answer fixes it."""
-    if not model.units:
-        return 1.0
-    posterior = model.posterior
-    features, remainder = posterior.basis(model.pool.sample)
-    draws = posterior.mean(features) + posterior.scale * weights @ (features @ posterior.root).T
-    return 1 / np.sqrt(np.square(draws).mean(axis=1, keepdims=True) + posterior.scale**2 * remainder.mean() + 1e-12)
-
-
 def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Float[np.ndarray, "count row"]]:
     posterior, guess = model.posterior.covering(model.pool.landmarks), model.pool.guess
     rng = np.random.default_rng(seed)
     weights = rng.normal(size=(count, posterior.root.shape[1]))
     field_weights = rng.normal(size=(count, 2 * _FIELD_FREQUENCIES))
     inverse_lengths = guess.inverse_lengths / (np.linalg.norm(guess.inverse_lengths) or 1)
-
-    rescaling = _to_one_size(model, weights)
     disbelief = np.sqrt(1 / max(model.credence(), 0.3) ** 2 - 1) * rng.normal(size=(count, 1))
 
-    def draw(columns: Columns) -> Float[np.ndarray, "count row"]:
+    def unscaled(columns: Columns) -> tuple[Float[np.ndarray, " row"], Float[np.ndarray, "count row"]]:
         features, mean, deviation = _moments(model, posterior, columns)
         expressed = posterior.scale * features @ posterior.root
         rest = np.sqrt((deviation**2 - np.vecdot(expressed, expressed)).clip(0))
         field = fourier_features(columns, guess.inputs.categorical, inverse_lengths, _FIELD_FREQUENCIES, seed)
-        return rescaling * (mean + weights @ expressed.T + rest * (field_weights @ field.T)) + disbelief * mean
+        return mean, mean + weights @ expressed.T + rest * (field_weights @ field.T)
+
+    sizes = 1.0
+    if model.units:
+        sizes = np.sqrt(np.square(unscaled(model.pool.sample)[1]).mean(axis=1, keepdims=True) + 1e-12)
+
+    def draw(columns: Columns) -> Float[np.ndarray, "count row"]:
+        mean, draws = unscaled(columns)
+        return draws / sizes + disbelief * mean
 
     return draw
 
