@@ -274,6 +274,10 @@ def test_rows_that_meet_by_chance_across_a_gap_do_not_continue():
         (LOG.assign(n=COUNT)[::-1], "the episodes count down", {"step": "n"}),
         (LOG.assign(episode=19 - EPISODE), "the episodes count down", {"step": []}),
         (LOG.drop(columns="episode").assign(done=LAST, n=LOG.index)[::-1], "first row ends an episode", {"step": "n"}),
+        (LOG.assign(done=LAST, n=COUNT).iloc[SHUFFLE], "go on after the flag", {"step": "n"}),
+        (LOG.assign(done=LAST, n=COUNT).sort_values("y"), "go on after the flag", {"step": "n"}),
+        (LOG.assign(timestamp=5000 * LOG.index % 2**16), "'timestamp' starts again", {"step": []}),
+        (LOG.assign(step=5000 * LOG.index % 2**16), "'step' starts again", {"step": []}),
         (LOG.assign(T=20 + np.sin(7 * COUNT)), "'T' is named like a step", {"step": []}),
         (LOG.assign(steps=SHUFFLE), "'steps' is named like a step", {"step": []}),
         (LOG.assign(z=np.nan), "'z' is empty in every row", {"observations": ["x", "y"]}),
@@ -283,6 +287,19 @@ def test_a_refusal_names_its_cause_and_its_advice_works(log, message, remedy):
     with pytest.raises(DataError, match=message):
         rlf.load(log)
     assert steps(rlf.load(log, **remedy)) == 580
+
+
+def test_exports_of_alternate_rows_are_no_laps():
+    log = LOG.assign(step=COUNT)
+    assert steps(rlf.load(pd.concat([log[::2], log[1::2]]))) == 580
+
+
+@pytest.mark.filterwarnings("error:no row seems")
+def test_shuffled_rows_with_no_clock_are_pointed_out():
+    log = LOG.drop(columns="episode").assign(done=LAST)
+    assert steps(rlf.load(log)) == 580
+    with pytest.warns(DataWarning, match="no row seems to follow"):
+        rlf.load(log.iloc[SHUFFLE])
 
 
 def test_episodes_are_not_counted_out_over_a_gap():

@@ -39,6 +39,7 @@ FORMS = {
     "flags and days": lambda log: log,
     "day by day": lambda log: log.sort_values("day", kind="stable"),
     "newest first": lambda log: log.sort_values("day", kind="stable")[::-1],
+    "shuffled": lambda log: log.sample(frac=1, random_state=0),
 }
 
 
@@ -47,7 +48,7 @@ FORMS = {
 def test_an_id_stands_in_for_the_episode(name, form):
     with pytest.warns(DataWarning, match=f"'{name}' (is taken for the episode|differs in each)"):
         data = rlf.load(FORMS[form](WARD.drop(columns="episode").assign(**{name: IDS[name]})))
-    in_no_order = (name, form) == ("Akte", "newest first")  # then nothing tells it from an income
+    in_no_order = name == "Akte" and form in ("newest first", "shuffled")  # then nothing tells it from an income
     assert name in data.ids and (name in data.observation_names) == in_no_order
     columns = [data.observation_names.index(column) for column in ("kg", "fever")]
     assert data.has_next.sum() == len(WARD) - 24
@@ -62,6 +63,30 @@ def test_an_id_beside_the_episode_is_not_observed_unless_it_is_named(name):
     assert data.fingerprint() == rlf.load(WARD).fingerprint() and name in data.ids
     assert rlf.load(log, observations=["fever", name]).observation_names == ("fever", name)
     assert name in rlf.load(log, categorical=name).observation_names
+
+
+def test_runs_are_kept_apart_though_the_clock_runs_on():
+    log = WARD[["kg", "fever", "action"]].assign(run=EPISODE, timestamp=1.77e9 + 60 * WARD.index)
+    with pytest.warns(DataWarning, match="'run' is taken for the episode"):
+        data = rlf.load(log)
+    assert len(data) == len(WARD) - 24 and (data.next_observations - data.observations == [0, -0.25]).all()
+
+
+def test_a_column_that_may_be_the_reward():
+    log = WARD.assign(Score=-WARD.fever)
+    with pytest.warns(DataWarning, match="'Score' is read as an observation"):
+        rlf.load(log)
+    log = log.assign(Score=log.Score.where(WARD.day == 1))
+    with pytest.raises(rlf.DataError, match="'Score' is mostly empty"):
+        rlf.load(log)
+    assert rlf.load(log, rewards="Score").labelled.sum() == 24
+    assert "Score" in rlf.load(log, rewards=[]).observation_names
+    assert "Score" not in rlf.load(log, ids="Score").observation_names
+
+
+def test_a_table_in_a_textbooks_letters():
+    data = rlf.load(pd.DataFrame({"episode": EPISODE, "s": WARD.fever, "a": WARD.action, "r": 1.5}))
+    assert data.observation_names == ("s",) and (data.rewards == 1.5).all()
 
 
 def test_features_of_an_episode_stay():

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CERTAIN', 'LIKELY', 'POSSIBLE', 'Ordering', 'tolerance', 'Clock', 'Roughness', 'order_rows', 'check_agreement',
-           'arrow_of_time']
+           'arrow_of_time', 'shows_sequence']
 
 # %% ../../nbs/data/clocks.ipynb #5b8adb3f
 import math
@@ -78,6 +78,25 @@ class Roughness:
         """For each column, its mean square change over some neighbours in one order, over that in another."""
         return (self._mean_square(order, pairs) / self._mean_square(usual, usual_pairs)).clip(1e-6, 1e6)
 
+# %% ../../nbs/data/clocks.ipynb #9466342d
+def _roughening(order: np.ndarray, ordered: np.ndarray, group: np.ndarray, roughness: Roughness) -> float:
+    """The worst loss of smoothness times the best gain, in the groups that sorting changes."""
+    changed = np.isin(group[1:], group[ordered != order]) & (np.diff(group) == 0)
+    ratios = roughness.ratios(ordered, changed, order, changed)
+    return float(ratios.max() * ratios.min()) if len(ratios) else 1.0
+
+
+def _check_laps(clock: Clock, order: np.ndarray, ordered: np.ndarray, group: np.ndarray, roughness: Roughness) -> None:
+    """Refuse to deal the laps of a counter that wraps round into one another."""
+    strides = clock.strides(order, group)
+    has_laps = 5 * (strides < 0).sum() <= (strides > 0).sum() and not (clock.strides(ordered, group) == 0).any()
+    seams = np.diff(np.argsort(order)[ordered]) != 1
+    if has_laps and seams.sum() > 10 * (strides < 0).sum() and _roughening(order, ordered, group, roughness) > 4:
+        raise DataError(
+            f"{clock.name!r} starts again within an episode, and sorting by it would join rows that are not "
+            "neighbours. If it wraps round, pass step=[]; if these are two episodes, name all the fields of `episode`"
+        )
+
 # %% ../../nbs/data/clocks.ipynb #f823de3b
 def _forwards(clock: Clock, order: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, bool]:
     """The order with each group that runs backwards reversed, and whether the clock keeps mostly to one direction."""
@@ -119,13 +138,12 @@ def _order_by(clock: Clock, order: np.ndarray, group: np.ndarray, roughness: Rou
         return turned, False
     ordered = turned[np.lexsort((clock.values[turned], group))]
     if clock.tolerance == CERTAIN:
+        _check_laps(clock, turned, ordered, group, roughness)
         return ordered, True
     if steady and _goes_round(clock, turned, ordered, group, roughness):
         return turned, False
-    changed = np.isin(group[1:], group[ordered != turned]) & (np.diff(group) == 0)
-    ratios = roughness.ratios(ordered, changed, turned, changed)
     limit = POSSIBLE if (clock.strides(ordered, group) == 0).mean() > 0.1 else clock.tolerance
-    believed = bool((ratios.max() * ratios.min() if len(ratios) else 1) < limit)
+    believed = _roughening(turned, ordered, group, roughness) < limit
     return ordered if believed else turned, believed
 
 # %% ../../nbs/data/clocks.ipynb #be44db18
@@ -197,10 +215,7 @@ def arrow_of_time(observations: Float[np.ndarray, "n obs"], actions: np.ndarray,
     columns = slice(None, None, 1 + observations.shape[1] // 50)
     if len(rows) < 100 + 10 * observations[0, columns].size:
         return 0
-    taken = (
-        actions[rows] if actions.dtype.kind in "biuf" else np.unique(actions[rows].astype(str), return_inverse=True)[1]
-    )
-    taken = _standard(taken.reshape(len(rows), -1))
+    taken = _standard(_as_numbers(actions[rows]))
 
     def unexplained(neighbours: np.ndarray) -> np.ndarray:
         inputs = _standard(np.c_[observations[rows, columns], observations[neighbours, columns]])
@@ -210,6 +225,23 @@ def arrow_of_time(observations: Float[np.ndarray, "n obs"], actions: np.ndarray,
     return int(np.sign(evidence)) if abs(evidence) > math.log(1.4) else 0
 
 
+def _as_numbers(actions: np.ndarray) -> np.ndarray:
+    numbers = actions if actions.dtype.kind in "biuf" else np.unique(actions.astype(str), return_inverse=True)[1]
+    return numbers.reshape(len(actions), -1)
+
+
 def _standard(columns: np.ndarray) -> np.ndarray:
     columns = np.nan_to_num(columns.astype(float))
     return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-30)
+
+# %% ../../nbs/data/clocks.ipynb #92c68ec2
+def shows_sequence(
+    observations: Float[np.ndarray, "n obs"], actions: np.ndarray, pairs: Bool[np.ndarray, " n-1"]
+) -> bool:
+    """Whether the rows that `pairs` would pair with the next say anything of it."""
+    rows = np.flatnonzero(pairs)[:: 1 + pairs.sum() // 2000]
+    columns = slice(None, None, 1 + observations.shape[1] // 50)
+    before = _standard(np.c_[observations[rows, columns], _as_numbers(actions[rows])])
+    after = _standard(observations[rows + 1, columns])
+    before, after = (np.c_[part, _standard(np.abs(part))] for part in (before, after))
+    return bool(np.abs(before.T @ after).max() > 5 * math.sqrt(len(rows)))

@@ -15,7 +15,16 @@ from jaxtyping import Bool, Float, Int64
 
 from .breaks import find_gaps, find_resets, tick_length, unwrapped
 from .checks import check_length
-from .clocks import CERTAIN, LIKELY, Clock, Roughness, arrow_of_time, check_agreement, order_rows
+from rlf_nb.data.clocks import (
+    CERTAIN,
+    LIKELY,
+    Clock,
+    Roughness,
+    arrow_of_time,
+    check_agreement,
+    order_rows,
+    shows_sequence,
+)
 from .errors import DataError, listing, warn
 from .layout import BLOCK, Layout
 from .precision import sample_rows, with_precision
@@ -233,6 +242,28 @@ def _oldest_first(log: Log) -> Log:
         )
     return log
 
+# %% ../../nbs/data/episodes.ipynb #9a300cce
+_IF_SHUFFLED = "If the rows were shuffled or sorted, restore their order or name their `step`"
+
+
+def _check_unshuffled(log: Log) -> None:
+    """Refuse, or warn of, rows that do not seem to follow one another."""
+    flags, episode = np.logical_or(*_read_flags(log)), log.fields.get("episode")
+    changes = np.zeros(len(log), bool) if episode is None else np.r_[np.diff(episode) != 0, True]
+    if episode is not None and flags.sum() >= 8 and np.bincount(_number_runs(changes), flags).max() == 1:
+        early = flags & ~changes & ~_of_next_row(changes)
+        if early.sum() > flags.sum() / 2:
+            raise DataError(
+                f"most episodes go on after the flag that ends them, first at {log.place(early.argmax())}. "
+                f"{_IF_SHUFFLED}; if they stand as they were logged, pass step=[]"
+            )
+    pairs = ~(flags | changes)[:-1]
+    if pairs.sum() >= 500 and not shows_sequence(log.fields["observations"], log.fields["actions"], pairs):
+        warn(
+            f"no row seems to follow from the one above. {_IF_SHUFFLED}; if each is a decision by itself, "
+            "pass episode_length=1; if all is well, step=[]"
+        )
+
 # %% ../../nbs/data/episodes.ipynb #b74bc9b3
 def _endings(log: Log, marks: np.ndarray | None, limit: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The terminated steps, and each episode's last row."""
@@ -327,6 +358,7 @@ def _link_steps(log: Log, options: Options) -> tuple[dict[str, Any], Layout]:
     has_clock = leader or "step" in options or any(clock.cyclic for clock in log.clocks)
     if not has_clock and len(log) > 2 and not log.flag("final").any():
         log = _oldest_first(log)
+        _check_unshuffled(log)
     final = log.flag("final")
     marks = _marks(log, leader)
     if marks is not None and _flags_lead(log, marks):

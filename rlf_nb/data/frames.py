@@ -6,6 +6,7 @@
 __all__ = ['read_frame']
 
 # %% ../../nbs/data/frames.ipynb #8a157e64
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -133,6 +134,26 @@ def _with_calendar(clocks: list[Clock]) -> list[Clock]:
     others = [clock for clock in clocks if clock not in parts.values()]
     return clocks if np.isnan(seconds).any() else [*others, Clock(", ".join(parts), seconds, LIKELY)]
 
+# %% ../../nbs/data/frames.ipynb #2c749900
+_OUTCOME = (
+    "r|success|click(ed)?|converted|"
+    "(step_|total_|net_)?(score|payoff|profit|revenue|utility|outcome|label|rating|feedback|cost|loss)s?"
+)
+
+
+def _check_outcomes(table: pd.DataFrame, roles: Roles, options: Options) -> None:
+    """Point out a guessed observation that is named like a reward, in a table that has none."""
+    if "rewards" in roles or options.keys() & {"observations", "rewards"} or "next_observations" in roles:
+        return
+    for name in [name for name in roles["observations"] if re.fullmatch(_OUTCOME, plain_name(name))]:
+        remedy = (
+            f"If it is the step's reward, pass rewards={name!r}; if another result of the action, ids={name!r}; "
+            "if it is known before the action, rewards=[]"
+        )
+        if blank_rows(table, [name]).mean() > 0.5:
+            raise DataError(f"{name!r} is mostly empty, as a column of labels is. {remedy}")
+        warn(f"{name!r} is read as an observation, which a policy will need before it acts. {remedy}")
+
 # %% ../../nbs/data/frames.ipynb #c67137dc
 def _follows(table: pd.DataFrame, later: str, earlier: str) -> bool:
     """Whether a column's values are mostly those of another: one row on or back or, unless it is numbered, anywhere."""
@@ -177,6 +198,7 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     clocks, dated = _read_clocks(table, roles, options, dates)
     roles = with_identifiers(table, roles, clocks, options, categorical)
+    _check_outcomes(table, roles, options)
     step = whole_if_possible(clocks[0].values) if "step" in roles and not dated else None
     fields = _read_bookkeeping(table, roles, step if step is not None and step.dtype.kind == "i" else None)
     final = np.zeros(len(table), bool)

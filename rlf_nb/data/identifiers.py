@@ -8,6 +8,7 @@ __all__ = ['names_subject', 'with_identifiers']
 # %% ../../nbs/data/identifiers.ipynb #37fd5547
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -134,10 +135,11 @@ def _is_episode(table: pd.DataFrame, name: str, roles: Roles, clocks: Sequence[C
         values = table[[name]].drop_duplicates()
         if not (flags_fit and (_identifies(values, name) or _are_long(values, name))):
             return False
+    in_blocks = bool((np.diff(group) >= 0).all())  # as a place that is revisited is not
     fits = any(_clock_fits(clock, group, changes) for clock in clocks)
     if names_subject(name):
-        fits |= flags_fit
-    elif (np.diff(group) >= 0).all():  # each value has one block of rows, as a place that is revisited has not
+        fits |= flags_fit or (in_blocks and not ends.any())
+    elif in_blocks:
         fits |= flags_fit and not any(_runs_on(clock, changes) for clock in clocks)
     others = [other for other in roles["observations"] if other != name and not tolerance(other)]
     return fits and _is_smoother(table[others], group, changes)
@@ -159,12 +161,9 @@ def _ids_among(table: pd.DataFrame, names: Sequence[str], episode: Int64[np.ndar
     return ids
 
 # %% ../../nbs/data/identifiers.ipynb #5c5c1801
-def with_identifiers(
+def _identified(
     table: pd.DataFrame, roles: Roles, clocks: Sequence[Clock], options: Options, kept: Sequence[str]
 ) -> Roles:
-    """The roles, with the episode if an id gives it, and no id among guessed observations but those to be `kept`."""
-    if "next_observations" in roles:
-        return roles
     head = table.head(200)
     guessed = [] if "observations" in options else [name for name in roles["observations"] if name not in kept]
     guessed = [name for name in guessed if _may_identify(head, name)]
@@ -188,3 +187,22 @@ def with_identifiers(
     if ids := [name for name in ids if name not in roles.get("episode", ())]:
         warn(f"{listing(ids)} will be kept as ids of the episodes, which no model reads. Name `observations` to choose")
     return roles | {"observations": observed, "ids": roles.get("ids", []) + ids}
+
+# %% ../../nbs/data/identifiers.ipynb #81af25e1
+def _is_shuffled(clock: Clock) -> bool:
+    strides = np.diff(clock.values)
+    return min((strides > 0).mean(), (strides < 0).mean()) > 0.25 if len(strides) >= _FEWEST else False
+
+
+def with_identifiers(
+    table: pd.DataFrame, roles: Roles, clocks: Sequence[Clock], options: Options, kept: Sequence[str]
+) -> Roles:
+    """The roles, with the episode if an id gives it, and no id among guessed observations but those to be `kept`."""
+    if "next_observations" in roles:
+        return roles
+    roles = _identified(table, roles, clocks, options, kept)
+    if "episode" in roles or not clocks or not all(map(_is_shuffled, clocks)):
+        return roles
+    order = np.argsort(max(clocks, key=lambda clock: clock.tolerance).values, kind="stable")
+    ordered = [replace(clock, values=clock.values[order]) for clock in clocks]
+    return _identified(table.iloc[order], roles, ordered, options, kept)
