@@ -69,7 +69,8 @@ def reduce_columns(
         kept = np.hstack([kept, _predictable(lagged, np.delete(every, strong, axis=1), len(before))])
         if kept.shape[1] > MOST_DIRECTIONS:
             kept = _basis(np.hstack([_predictable(lagged, kept, len(before)), kept]))
-        kept = _lagged_axes(lagged, kept)[1]
+        changes = after @ (whiten @ kept) - before @ (whiten @ kept)
+        kept = kept @ eigh(changes.T @ changes)[1]
     return (whiten @ kept).astype(np.float32) if kept.size else None
 
 
