@@ -18,7 +18,7 @@ from ..data.errors import appearance, check_number, listing, spelling
 from ..data.layout import as_numbers
 from ..data.transitions import Transitions
 from .ledger import Event, reply
-from .questions import KINDS, Question, are_rows, check_levels, off_scale
+from .questions import KINDS, PREFERENCES, Question, are_rows, check_levels, off_scale
 from .rows import as_rows
 from .store import check_label_count
 
@@ -51,8 +51,20 @@ def check_data(data: Any) -> None:
     check_label_count(int(data.labelled.sum()))
 
 # %% ../../nbs/study/arguments.ipynb #6e100209
+def _without_words(answers: Any, questions: list[Question]) -> Any:
+    """The answers, with a number in place of each word that a sheet would take for a comparison."""
+    said = np.atleast_1d(np.asarray(answers, object))
+    if said.shape != (len(questions),) or not any(isinstance(answer, str) for answer in said):
+        return answers
+    return [
+        PREFERENCES.get(spelling(answer), answer) if question.kind == "comparison" else answer
+        for question, answer in zip(questions, said, strict=True)
+    ]
+
+
 def as_values(answers: Any, questions: list[Question]) -> Float64[np.ndarray, " k"]:
     """A number for each question, from a number, a list or a column."""
+    answers = answers if are_rows(questions) else _without_words(answers, questions)
     asked, given = ("rows", "rewards") if are_rows(questions) else ("questions", "answers")
     array = np.atleast_1d(as_numbers(answers, given)).astype(np.float64)
     count = len(questions)

@@ -347,8 +347,8 @@ def tell(self: "Study", rows: Any, rewards: Any, overwrite: bool = False, *, by:
 
     Args:
         rows: Row numbers, questions or names of queries; one or several. They need not have been asked.
-        rewards: A number for each. A comparison's is 1 if its `rows` were better, 0 if its `other`, and 0.5 for a
-            tie. A rating's is from 1 to its `levels`.
+        rewards: A number for each. A comparison's is 1 or "A" if its `rows` were better, 0 or "B" if its `other`,
+            and 0.5 or "tie". A rating's is from 1 to its `levels`.
         overwrite: Whether a different answer may replace a stored one, which stays in the history.
         by: The rater. Raters with different names may each answer the same question.
 
