@@ -70,12 +70,18 @@ def test_the_wheel_holds_the_whole_package_and_nothing_else(repository, wheel):
     assert packed == set(run("git", "ls-files", "rlf_nb", cwd=repository).splitlines())
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_the_demo_runs_once_installed(route, repository, wheel, environment, tmp_path):
-    python, source = environment / "python", wheel if route == "wheel" else f"git+{repository.as_uri()}"
+def install(source, environment, repository):
+    """Put the package alone in the environment, and return the installed modules' text by name."""
+    python = environment / "python"
     options = ["--python", python, "--exact", "--reinstall-package", "rlf_nb", "--constraints", "constraints.txt"]
     run(find_uv_bin(), "pip", "install", *options, source, cwd=repository)
-    run(python, "-c", IMPORT_EVERYTHING, cwd=tmp_path)
+    run(python, "-c", IMPORT_EVERYTHING, cwd=environment)
+    return {path: path.read_bytes() for path in environment.parent.glob("lib/*/site-packages/rlf_nb/**/*.py")}
+
+
+def test_the_demo_runs_once_installed(repository, wheel, environment, tmp_path):
+    from_wheel = install(wheel, environment, repository)
+    assert from_wheel and install(f"git+{repository.as_uri()}", environment, repository) == from_wheel
 
     printed = run(environment / "rlf", "demo", "--steps", "100", "--out", "demo.png", cwd=tmp_path).lower()
     assert all(row in printed for row in ("no labels", "uniform", "full feedback"))
