@@ -282,6 +282,7 @@ website:
           - experiments/pipelines.ipynb
           - experiments/printed_runs.ipynb
           - experiments/suite_gymnasium.ipynb
+          - experiments/suite_held_out.ipynb
           - experiments/suite_published.ipynb
           - experiments/suite_reported.ipynb
           - experiments/suite_runs.ipynb
