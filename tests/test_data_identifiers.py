@@ -72,6 +72,23 @@ def test_runs_are_kept_apart_though_the_clock_runs_on():
     assert len(data) == len(WARD) - 24 and (data.next_observations - data.observations == [0, -0.25]).all()
 
 
+@pytest.mark.parametrize("form", ["flags and days", "newest first", "shuffled"])
+@pytest.mark.parametrize("name", ["Record no.", "Record #", "Seq", "Lfd. Nr.", "Event"])
+def test_a_record_number_is_not_observed(tmp_path, name, form):
+    FORMS[form](WARD.assign(**{name: [f"{row:05}" for row in WARD.index]})).to_csv(tmp_path / "log.csv", index=False)
+    with pytest.warns(DataWarning, match="kept as ids of the rows"):
+        data = rlf.load(tmp_path / "log.csv", step="day")
+    assert data.observation_names == ("kg", "fever") and "00001" in data.ids[name]
+    assert name in rlf.load(tmp_path / "log.csv", step="day", observations=["fever", name]).observation_names
+
+
+def test_a_flag_under_a_name_of_its_own_is_pointed_out():
+    log = WARD.rename(columns={"done": "Discharged"})
+    with pytest.warns(DataWarning, match="pass terminated='Discharged'"):
+        rlf.load(log)
+    assert rlf.load(log, terminated="Discharged").terminated.sum() == 12
+
+
 def test_a_column_that_may_be_the_reward():
     log = WARD.assign(Score=-WARD.fever)
     with pytest.warns(DataWarning, match="'Score' is read as an observation"):
@@ -122,9 +139,10 @@ def test_the_episode_may_be_two_columns_on_the_command_line(tmp_path, monkeypatc
     assert rlf.Study.open("a.rlf").data.fingerprint() == rlf.load(WARD).fingerprint()
 
 
-def test_a_study_of_the_first_release_that_observed_several_ids_keeps_its_rows():
-    log, rows = WARD.assign(**IDS), [3, 50, 99]
-    then = rlf.load(log, observations=["day", "kg", "fever", "Patient", "Akte", "bed tag"])
+@pytest.mark.parametrize("more", [IDS, {"Record no.": WARD.index + 70_001, "Patient": IDS["Patient"]}])
+def test_a_study_of_the_first_release_that_observed_several_ids_keeps_its_rows(more):
+    log, rows = WARD.assign(**more), [3, 50, 99]
+    then = rlf.load(log, observations=["day", "kg", "fever", *(name for name in more if name != "patient_id")])
     with pytest.warns(DataWarning, match="will be kept as ids"):
         now = rlf.load(log)
     places, changed = match_former(now, dict(zip(rows, identify(then, rows), strict=True)), len(then))

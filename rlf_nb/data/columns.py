@@ -73,7 +73,7 @@ def _holds_words(table: pd.DataFrame, name: str) -> bool:
     words = set(parse_text(sample, name))
     if len(words) > 20 and (len(words) > 0.9 * len(sample) or all(re.match(r"\W*\d|$", word) for word in words)):
         problem = "is neither a plain number nor a likely category: remove units, or list it in `ids` or `categorical`"
-        refuse_cells(sample, name, read_numbers(sample, name).unread, problem)
+        refuse_cells(table, name, read_numbers(table, name).unread, problem)
     return not set(map(spelling, words)) <= {"true", "false", ""}
 
 # %% ../../nbs/data/columns.ipynb #eec69ad1

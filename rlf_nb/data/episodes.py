@@ -339,6 +339,16 @@ def _check_counted(log: Log, ends: np.ndarray, gaps: np.ndarray) -> None:
         )
 
 
+def _warn_of_unnamed_flags(log: Log, ends: np.ndarray) -> None:
+    """Point out an observation that changes only on episodes' last rows, which are about to be dropped."""
+    rows = log.fields["observations"]
+    for column in np.flatnonzero(np.ptp(rows[:1000][~ends[:1000]], axis=0) == 0):
+        raised = rows[:, column] != rows[ends.argmin(), column]
+        if raised.sum() >= 5 and ends[raised].all() and not log.flag("final")[raised].all():
+            name = log.layout.names[column]
+            warn(f"{name!r} changes only on the last rows of episodes. If it ends them, pass terminated={name!r}")
+
+
 def _check_marked(log: Log, regular: bool) -> None:
     """Refuse a log in which no episode ends, unless its flags or its clock suggest one long run."""
     remedy = "say which column is the `episode`, name the flags, or give `episode_length`"
@@ -374,6 +384,8 @@ def _link_steps(log: Log, options: Options) -> tuple[dict[str, Any], Layout]:
     ends |= _resets(log, ends | gaps, options.get("resets"))
     if marks is None and not limit and not ends.any():
         _check_marked(log, regular)
+    if not terminated.any() and not ends[:-1][:1000].all():
+        _warn_of_unnamed_flags(log, np.r_[ends[:-1], True])
     has_next = np.r_[~(ends | gaps)[:-1], False]
     timed_out = _time_limits(log, terminated, _number_runs(ends), leader, limit)
     keep = (has_next | terminated) & ~final

@@ -24,7 +24,7 @@ from .columns import blank_rows, read_action_columns, read_ids, read_observation
 from .dates import COMPACT_DATE, DURATION, MONTH, TIME_OF_DAY, holds_dates, read_dates
 from .episodes import Log, assemble
 from .errors import DataError, appearance, listing, spelling, warn
-from .identifiers import names_subject, with_identifiers
+from .identifiers import names_serial, names_subject, with_identifiers, without_serials
 from .layout import whole_if_possible
 from .record import RECORD_KEY
 from rlf_nb.data.roles import (
@@ -197,6 +197,7 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     )
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     clocks, dated = _read_clocks(table, roles, options, dates)
+    roles = without_serials(table, roles, options, categorical)
     roles = with_identifiers(table, roles, clocks, options, categorical)
     _check_outcomes(table, roles, options)
     step = whole_if_possible(clocks[0].values) if "step" in roles and not dated else None
@@ -228,7 +229,7 @@ def _plan(options: Options, widths: Mapping[str, int], rows: int) -> list[str]:
         return []
     check_size(rows, *(sum(widths[name] for name in roles[role]) for role in ("observations", "actions")))
     text.update(name for role in ("ids", "episode", "step") for name in roles.get(role, ()))
-    text.update(filter(names_subject, widths))
+    text.update(name for name in widths if names_subject(name) or names_serial(name))
     if RECORD_KEY in widths or (text & set(roles["observations"]) and "next_observations" in roles):
         return []
     return [name for name in widths if name not in text]
