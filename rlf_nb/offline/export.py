@@ -39,6 +39,11 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, list(map(self.name, inputs)), [output], **attributes))
         return output
 
+    def checked(self, values: str, flags: str, fault: str) -> str:
+        """`values`, or an error named `fault` if some row has no flag raised, whose index is then out of bounds."""
+        lacks = self("Sub", np.int32(1), self("ReduceMax", self("Cast", flags, to=TensorProto.INT32), [1]))
+        return self("Add", values, self("Gather", np.zeros(1, np.float32), lacks, name=fault))
+
     def optional(self, name: str, width: int, default: np.ndarray) -> str:
         """An input that may be left out."""
         kind = TensorProto.STRING if default.dtype == object else helper.np_dtype_to_tensor_dtype(default.dtype)
@@ -66,7 +71,9 @@ def _category(graph: _Graph, representation: Representation, column: int, word: 
         coded = graph("CastLike", graph("LabelEncoder", word[0], domain="ai.onnx.ml", **codes), value)
         value = graph("Where", graph("Equal", coded, levels.dtype.type(-2)), value, coded)
     flags = [graph("Equal", value, levels[None]), *[graph("IsNaN", value)] * (column in representation.incomplete)]
-    return graph("Cast", graph("Concat", *flags, axis=1), to=TensorProto.FLOAT)
+    one_hot = graph("Cast", graph("Concat", *flags, axis=1), to=TensorProto.FLOAT)
+    known = graph("Concat", flags[0], graph("IsNaN", value), axis=1)
+    return graph.checked(one_hot, known, f"column {representation.layout.names[column]!r} holds an unknown category")
 
 
 _ABSENT = "\x01"  # in place of words that were not given
@@ -128,6 +135,7 @@ def _actions(graph: _Graph, coding: ActionCoding, outputs: str) -> Any:
     """Decide, and describe the output."""
     if coding.discrete:
         allowed = graph.optional("allowed", coding.width, np.ones((1, coding.width), bool))
+        outputs = graph.checked(outputs, allowed, "`allowed` forbids every choice")
         best = graph("ArgMax", graph("Where", allowed, outputs, np.float32(-np.inf)), axis=1, keepdims=0)
         graph("Gather", coding.choices, best, output="actions")
         return helper.make_tensor_value_info("actions", graph.constants[-1].data_type, ["batch"])
