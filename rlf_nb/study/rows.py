@@ -61,6 +61,8 @@ def describe_rows(
     rows = as_rows(rows, len(data))
     part = data.take(rows)
     ids, observations, actions, successors = shown_columns(part, shown)
+    is_one_step = not part.has_next.any() and not data.has_next.any()
+    successors = [] if is_one_step else successors
     columns = [
         ("episode", part.episode),
         ("step", part.step),
@@ -68,7 +70,7 @@ def describe_rows(
         *observations,
         *actions,
         *((f"next {name}", pd.Series(column).where(part.has_next)) for name, column in successors),
-        *([("terminated", part.terminated)] if data.terminated.any() else []),
+        *([("terminated", part.terminated)] if data.terminated.any() and not is_one_step else []),
     ]
     return _table(columns, reserved, pd.Index(rows, name="row"))
 
