@@ -35,3 +35,33 @@ def test_rare_floods_are_found_and_not_taken_for_typos(seed):
     estimates = labelled(log, 120).annotate(check=False).rewards
     assert 0 < floods.mean() < 0.03
     assert np.mean(estimates[floods] < -5) > 0.8 and np.mean(estimates[~floods] < -5) < 0.02
+
+
+def believed(study, rows):
+    """What the study expects each of four actions to pay."""
+    steps = [
+        rlf.load(
+            {"obs": rows, "acts": np.full(len(rows), each)}, episode_length=1, action_space=study.data.action_space
+        )
+        for each in range(4)
+    ]
+    return np.column_stack([study.reward_model.predict(each).mean for each in steps])
+
+
+def excesses(seed):
+    """How far the model, and `evaluate`, overrate the model's greedy policy, and whether the interval holds."""
+    rng, each = np.random.default_rng(seed), np.arange(2000)
+    rows, actions = np.c_[rng.lognormal(0, 0.6, 2000), rng.normal(size=(2000, 4))], rng.integers(4, size=2000)
+    pays = np.c_[2 * rows[:, :1] * (rows[:, 1:4] > 0) - 1, np.zeros(2000)]
+    study = rlf.Study(rlf.load({"obs": rows, "acts": actions}, episode_length=1), strategy="uniform", seed=seed)
+    study.run(lambda asked: pays[asked, actions[asked]], 60)
+    hopes = believed(study, rows)
+    promised, true = ((table[each, hopes.argmax(axis=1)] - table[each, actions]).mean() for table in (hopes, pays))
+    estimate = study.evaluate(lambda rows: believed(study, rows).argmax(axis=1), check=False)
+    return promised - true, estimate.gain - true, estimate.gain_lower < true < estimate.gain_upper
+
+
+def test_a_gain_that_rests_on_lucky_labels_is_discounted():
+    """Each offer pays a share of a skewed amount, on a condition of its own. Sixty labels cannot settle that."""
+    promised, stated, held = np.mean([excesses(seed) for seed in range(7)], axis=0)
+    assert promised > 0 and stated < promised / 2 and held > 0.7

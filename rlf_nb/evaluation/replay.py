@@ -7,7 +7,7 @@ __all__ = ['shows_episodes', 'ReplayEstimator', 'OutsideData', 'checked_estimate
 
 # %% ../../nbs/evaluation/replay.ipynb #d3c96668
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -106,6 +106,7 @@ class ReplayEstimator(Estimator):
     discount: float = 1.0
     seed: int = 0
     members: int = FOLDS
+    refits: Sequence[Posterior] = ()  # the posterior again, each time without some of its labels
 
     def fit(self, data: Transitions) -> Self:
         check_number("seed", self.seed, 0)
@@ -117,7 +118,7 @@ class ReplayEstimator(Estimator):
         self._rewards = (
             KnownRewards(log, folds, rng)
             if self.posterior is None
-            else PosteriorRewards(log, self.posterior, self.seed)
+            else PosteriorRewards(log, self.posterior, self.seed, self.refits)
         )
         self._ensemble = _Ensemble(log, script, folds, rng)
         logged = self._ensemble.replay(self._ensemble.behaviour, 0, as_logged=True)

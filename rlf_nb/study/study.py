@@ -737,12 +737,15 @@ def evaluate(
         >>> print(study.evaluate(policy))
     """
     from rlf_nb.evaluation.replay import ReplayEstimator, checked_estimate
+    from rlf_nb.study.model import refits
 
     annotated = self.annotate(check=check)
     results = self._results()
     own_starts = options.get("starts") is not None  # an array, which is not compared
     if own_starts or results.estimator is None or results.fitted_with != (seed, options):
-        results.estimator = ReplayEstimator(self.reward_model, seed=seed, **options).fit(annotated)
+        results.estimator = ReplayEstimator(
+            self.reward_model, seed=seed, refits=refits(self._model, self._state()), **options
+        ).fit(annotated)
         results.fitted_with = None if own_starts else (seed, options)
     estimate = checked_estimate(results.estimator, policy, coverage)._replace(units=self.reward_model.units)
     if policy is results.policy and all(value is None for value in options.values()):
