@@ -29,9 +29,17 @@ def _exogenous(log: Episodes, dynamics: Dynamics) -> Bool[np.ndarray, " column"]
     return columns
 
 
+def _hides_effects(log: Episodes) -> bool:
+    """Whether a straight line in the state all but gives every action."""
+    rows = even_rows(len(log.states), _ROWS)
+    inputs, actions = np.c_[log.states[rows], np.ones(len(rows))], log.actions[rows]
+    residuals = actions - inputs @ np.linalg.lstsq(inputs, actions)[0]
+    return bool((residuals.var(axis=0) <= 0.1 * actions.var(axis=0)).all())
+
+
 def controllable_share(log: Episodes, dynamics: Dynamics, pay: Callable[[Rollout], np.ndarray]) -> float:
     """How much of the spread of the rewards that `pay` gives is at stake in a decision; 1 unless that is little."""
-    if log.data.terminated.any() and not dynamics.one_step:
+    if (log.data.terminated.any() and not dynamics.one_step) or _hides_effects(log):
         return 1.0
     rows, donors = np.random.default_rng(0).integers(len(log.states), size=(2, _ROWS))
     kept, zeros = _exogenous(log, dynamics), np.zeros(_ROWS, int)
