@@ -283,3 +283,11 @@ def test_a_sheet_is_not_ignored_in_silence(tmp_path):
     (path := tmp_path / "plain.csv").write_text("id,a,b\nx,1,2\ny,4,5\n")
     with pytest.warns(UserWarning, match="`sheet` is ignored"):
         read_matrix(path, sheet="March")
+
+
+def test_a_wild_value_is_named(run):
+    slipped = ASSAYS.copy()
+    slipped.loc["C07", "T03"] = -999
+    slipped.to_csv("slipped.csv")
+    assert "-999 in row C07, column T03" in run("slipped.csv")
+    assert "outweigh" not in run("assays.csv") + run("slipped.csv --missing -999 --overwrite")

@@ -46,6 +46,24 @@ def _widened(fit: "rlf.Completion") -> "pd.DataFrame":
     return blocks
 
 # %% ../../nbs/cli/complete.ipynb #5b071f45
+def _warn_of_wild_values(fit: "rlf.Completion") -> None:
+    """Warn if a few far values hold most of the spread, unless the others are mostly equal, as sparse rewards are."""
+    entries = fit.entries
+    gaps = np.abs(entries.values - np.median(entries.values))
+    wild = gaps > 5 * np.quantile(gaps, 0.98)
+    if not np.median(gaps) or np.square(gaps[wild]).sum() < np.square(gaps).sum() / 2:
+        return
+    worst = gaps.argmax()
+    row, column = (
+        index[seen[worst]] for index, seen in zip(fit.labels.lines, (entries.rows, entries.columns), strict=True)
+    )
+    warnings.warn(
+        f"A few values ({wild.sum():,}) outweigh all the others, such as {entries.values[worst]:g} in row {row}, "
+        f"column {column}. For slips, pass --robust; for a code that means unobserved, --missing; for units, rescale.",
+        stacklevel=2,
+    )
+
+
 def _doubts(fit: "rlf.Completion", unobserved: "pd.DataFrame") -> list[str]:
     from rlf_nb.completion.complete import HELD_SHARE
 
@@ -179,6 +197,8 @@ def complete(
     pairs = _asked_entries(entries, found, features, **text)
     fit = _fit(found, features, uniform, robust, coverage=coverage, seed=seed, bounds=(least, greatest))
     _write(fit, pairs, wide, out, plot, overwrite)
+    if not robust:
+        _warn_of_wild_values(fit)
     if structure:
         print(assess_structure(*found, seed=seed))
     print(f"Wrote {out}{f' and {plot}' if plot else ''}.")
