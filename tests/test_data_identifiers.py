@@ -82,6 +82,15 @@ def test_a_record_number_is_not_observed(tmp_path, name, form):
     assert name in rlf.load(tmp_path / "log.csv", step="day", observations=["fever", name]).observation_names
 
 
+def test_a_meter_is_not_observed_and_a_sorted_total_is():
+    log = WARD.assign(**{"Energy (kWh)": WARD.fever.cumsum()})
+    with pytest.warns(DataWarning, match="a running total never repeats"):
+        assert rlf.load(log).fingerprint() == rlf.load(WARD).fingerprint()
+    log = WARD.assign(total=np.random.default_rng(0).random(len(WARD))).sort_values("total")
+    assert "total" in rlf.load(log).observation_names
+    assert "total" in rlf.load(log[["kg", "total", "action"]], episode_length=1).observation_names
+
+
 def test_a_flag_under_a_name_of_its_own_is_pointed_out():
     log = WARD.rename(columns={"done": "Discharged"})
     with pytest.warns(DataWarning, match="pass terminated='Discharged'"):

@@ -197,7 +197,7 @@ def _read_log(table: pd.DataFrame, options: Options) -> tuple[Log, list[str] | N
     )
     check_size(len(table), len(roles["observations"]), len(roles["actions"]))
     clocks, dated = _read_clocks(table, roles, options, dates)
-    roles = without_serials(table, roles, options, categorical)
+    roles = without_serials(table, roles, clocks, options, categorical)
     roles = with_identifiers(table, roles, clocks, options, categorical)
     _check_outcomes(table, roles, options)
     step = whole_if_possible(clocks[0].values) if "step" in roles and not dated else None

@@ -151,6 +151,9 @@ _SERIAL = (
 )
 
 
+_METER = "meter|odometer|mileage|cum|cumulative|accumulated|lifetime|total|totali[sz]er|counter|[km]wh|hours"
+
+
 def names_serial(name: str) -> bool:
     """Whether this is what people call a record's number."""
     return "#" in name or bool(re.fullmatch(_SERIAL, plain_name(name)))
@@ -165,19 +168,53 @@ def _numbers_rows(table: pd.DataFrame, name: str) -> bool:
     if unread.any():
         return bool(is_named and unread.all() and not all(map(starts_with_digit, map(str, table[name].head(20)))))
     strides = np.diff(numbers)
-    is_dense = (numbers == np.floor(numbers)).all() and np.ptp(numbers) < 1.25 * len(numbers)
-    return bool(is_dense or max((strides > 0).mean(), (strides < 0).mean()) > 0.99)
+    is_whole, is_monotone = (numbers == np.floor(numbers)).all(), abs(np.sign(strides).mean()) > 0.98
+    is_dense = is_whole and np.ptp(numbers) < 1.25 * len(numbers)
+    return bool(is_dense or (is_monotone and (is_whole or tolerance(name))))
 
 
-def without_serials(table: pd.DataFrame, roles: Roles, options: Options, kept: Sequence[str]) -> Roles:
-    """The roles, with any guessed observation that only numbers the rows as an id, unless it is to be `kept`."""
-    is_guessed = "observations" not in options and "next_observations" not in roles
-    serials = [name for name in roles["observations"] if is_guessed and name not in kept and _numbers_rows(table, name)]
-    observed = [name for name in roles["observations"] if name not in serials]
-    if not (serials and observed):
+def _only_rises(table: pd.DataFrame, name: str) -> bool:
+    """Whether a column is named like a meter, and keeps to one direction through the whole table."""
+    if not re.search(f"(?<![a-z])({_METER})(?![a-z])", f"{plain_name(name)}_{name.casefold()}"):
+        return False
+    strides = np.diff(read_numbers(table, name).values)
+    rises, falls = (strides > 0).sum(), (strides < 0).sum()
+    return bool(max(rises, falls) >= 100 + 1000 * min(rises, falls))
+
+
+def _is_shuffled(clock: Clock) -> bool:
+    strides = np.diff(clock.values)
+    return min((strides > 0).mean(), (strides < 0).mean()) > 0.25 if len(strides) >= _FEWEST else False
+
+
+def _may_be_sorted(table: pd.DataFrame, roles: Roles, clocks: Sequence[Clock], options: Options) -> bool:
+    """Whether a column may rise only because someone sorted the table by it."""
+    episodes = table[roles.get("episode", [])].head(1000)
+    takes_turns = (episodes != episodes.shift()).any(axis=1).mean() > 0.5
+    return takes_turns or options.get("episode_length") == 1 or any(map(_is_shuffled, clocks))
+
+
+def without_serials(
+    table: pd.DataFrame, roles: Roles, clocks: Sequence[Clock], options: Options, kept: Sequence[str]
+) -> Roles:
+    """The roles, with any guessed observation that numbers the rows or only rises as an id, unless it is `kept`."""
+    if "observations" in options or "next_observations" in roles:
         return roles
-    warn(f"{listing(serials)} will be kept as ids of the rows, which no model reads. Name `observations` to choose")
-    return roles | {"observations": observed, "ids": roles.get("ids", []) + serials}
+    guessed = [name for name in roles["observations"] if name not in kept]
+    serials = [name for name in guessed if _numbers_rows(table, name)]
+    meters = [name for name in guessed if name not in serials and _only_rises(table, name)]
+    meters = [] if meters and _may_be_sorted(table, roles, clocks, options) else meters
+    observed = [name for name in roles["observations"] if name not in serials + meters]
+    if not observed:
+        return roles
+    if serials:
+        warn(f"{listing(serials)} will be kept as ids of the rows, which no model reads. Name `observations` to choose")
+    if meters:
+        warn(
+            f"{listing(meters)} will be kept as ids, which no model reads: a running total never repeats. If its "
+            "change matters, add the last step's change as a column. Name `observations` to choose"
+        )
+    return roles | {"observations": observed, "ids": roles.get("ids", []) + serials + meters}
 
 # %% ../../nbs/data/identifiers.ipynb #8d38d72b
 def _ids_among(table: pd.DataFrame, names: Sequence[str], episode: Int64[np.ndarray, " n"]) -> list[str]:
@@ -224,11 +261,6 @@ def _identified(
     return roles | {"observations": observed, "ids": roles.get("ids", []) + ids}
 
 # %% ../../nbs/data/identifiers.ipynb #81af25e1
-def _is_shuffled(clock: Clock) -> bool:
-    strides = np.diff(clock.values)
-    return min((strides > 0).mean(), (strides < 0).mean()) > 0.25 if len(strides) >= _FEWEST else False
-
-
 def with_identifiers(
     table: pd.DataFrame, roles: Roles, clocks: Sequence[Clock], options: Options, kept: Sequence[str]
 ) -> Roles:
