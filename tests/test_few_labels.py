@@ -65,3 +65,16 @@ def test_a_gain_that_rests_on_lucky_labels_is_discounted():
     """Each offer pays a share of a skewed amount, on a condition of its own. Sixty labels cannot settle that."""
     promised, stated, held = np.mean([excesses(seed) for seed in range(7)], axis=0)
     assert promised > 0 and stated < promised / 2 and held > 0.7
+
+
+def test_outcomes_alone_say_little_of_the_other_steps():
+    log = suite_log("pump", 100).data
+    outcomes = np.where(log.terminated & (np.cumsum(log.terminated) <= 60), log.rewards, np.nan)
+    study = rlf.Study(log.with_rewards(outcomes))
+    mean, deviation, _ = study.reward_model.predict(study.data)
+    assert np.mean(np.abs(mean - log.rewards) < 2 * deviation) > 0.9
+    assert not study.advice().stop and "ends an episode" in study.advice().reason
+    with pytest.warns(UserWarning, match="Every label is on a step that ends"):
+        study.annotate(check=False)
+    study.run(lambda rows: log.rewards[rows], 70)
+    assert not study.reward_model.knows_only_endings

@@ -86,7 +86,8 @@ class ReturnEstimate(NamedTuple):
             return "The policy is better than what the log did."
         if self.gain_upper < 0:
             return "The policy is worse than what the log did."
-        if self.outside > _MUCH_OUTSIDE:
+        is_charged = self.gain - self.gain_lower > 1.5 * (self.gain_upper - self.gain)
+        if self.outside > (_SOME_OUTSIDE if is_charged else _MUCH_OUTSIDE):
             cause = f"{self.outside:.0%} of its steps go where the log never went."
         elif self.reward_deviation > self.log_deviation:
             cause = "More labels would narrow the interval most."
@@ -106,7 +107,7 @@ class ReturnEstimate(NamedTuple):
         return "\n".join([self.verdict, *table, notes])
 
 
-_MUCH_OUTSIDE = 0.01
+_SOME_OUTSIDE, _MUCH_OUTSIDE = 0.01, 0.1
 
 # %% ../../nbs/evaluation/estimate.ipynb #4d1b73a4
 def summarise(draws: Draws, coverage: float = 0.9) -> ReturnEstimate:

@@ -138,8 +138,7 @@ class Dictionary:
         rows = np.r_[even_rows(len(data), 10_000), np.flatnonzero(data.terminated)[:10]]
         rows = np.random.default_rng(0).permutation(rows)
         columns = inputs(data, rows)
-        is_flag = (columns == data.terminated[rows, None]).all(axis=0)
-        self.ending = np.flatnonzero(is_flag)[:1]  # the column of `terminated`, if there is one
+        self.ending = pool.ending
         self.sample = columns[:1000].copy()
         self.shapes: list[dict[str, Int[np.ndarray, " curve"]]] = [{} for _ in inputs.names]  # places in `curves`
         self.is_linear = inputs.prominence is None or not len(inputs.names)

@@ -55,6 +55,13 @@ class Pool:
     def timeline(self) -> Timeline:
         return Timeline(self.data)
 
+    @cached_property
+    def ending(self) -> Int[np.ndarray, " _one"]:
+        """The column of `terminated`, if there is one."""
+        terminated = self.data.terminated
+        rows = np.r_[even_rows(len(terminated), 10_000), np.flatnonzero(terminated)[:10]]
+        return np.flatnonzero((self.inputs(self.data, rows) == terminated[rows, None]).all(axis=0))[:1]
+
     def novelty(self, columns: Columns) -> Float[np.ndarray, " row"]:
         """How many deviations each row lies outside the log's range, up to 1."""
         return np.maximum(columns - self.high, self.low - columns).max(1, initial=0).clip(0, 1)

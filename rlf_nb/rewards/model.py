@@ -106,6 +106,13 @@ class RewardModel:
         return self.posterior.sites.precision == 0 if self.panel is None else self.panel.lapsed > 0.8
 
     @cached_property
+    def knows_only_endings(self) -> bool:
+        """Whether every stated reward is that of a terminal step, in a log that has other steps."""
+        feedback, terminated = self.posterior.feedback, self.pool.data.terminated
+        rows = feedback.take(np.isin(feedback.kinds, STATED)).rows
+        return bool(len(rows) and terminated[rows].all() and not terminated.all())
+
+    @cached_property
     def _calibration(self) -> tuple[float, float]:
         return _calibration(self.posterior)
 
@@ -134,6 +141,11 @@ class RewardModel:
 _SELECTION = 10
 
 
+def _is_unlabelled(model: RewardModel, columns: Columns) -> Bool[np.ndarray, " row"]:
+    """The ordinary steps, if no label is on such a step."""
+    return (columns[:, model.pool.ending] == 0).any(axis=1) & model.knows_only_endings
+
+
 def widened(model: RewardModel, variance: Float[np.ndarray, " row"], columns: Columns) -> Float[np.ndarray, " row"]:
     """The rows' deviations, in the rewards' units, given the posterior's standardised variances."""
     posterior = model.posterior
@@ -142,7 +154,8 @@ def widened(model: RewardModel, variance: Float[np.ndarray, " row"], columns: Co
     deviation = np.sqrt((1 + doubt) ** 2 * variance + min(posterior.ridge, doubt**2))
     ratio, usual = model._calibration
     deviation -= (1 - ratio) * deviation.clip(0, 3 * usual)
-    return posterior.scale * np.hypot(deviation, model.pool.novelty(columns))
+    unlabelled = _is_unlabelled(model, columns) * np.hypot(1, posterior.centre / posterior.scale)
+    return posterior.scale * np.hypot(deviation, np.maximum(model.pool.novelty(columns), unlabelled))
 
 
 def _moments(model: RewardModel, posterior: Posterior, columns: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -162,6 +175,7 @@ def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Flo
     field_weights = rng.normal(size=(count, 2 * _FIELD_FREQUENCIES))
     inverse_lengths = guess.inverse_lengths / (np.linalg.norm(guess.inverse_lengths) or 1)
     disbelief = np.sqrt(1 / max(model.credence(), 0.3) ** 2 - 1) * rng.normal(size=(count, 1))
+    stretch = rng.uniform(-1, 1, (count, 1))
 
     def unscaled(columns: Columns) -> tuple[Float[np.ndarray, " row"], Float[np.ndarray, "count row"]]:
         features, mean, deviation = _moments(model, posterior, columns)
@@ -176,7 +190,7 @@ def _draws(model: RewardModel, count: int, seed: int) -> Callable[[Columns], Flo
 
     def draw(columns: Columns) -> Float[np.ndarray, "count row"]:
         mean, draws = unscaled(columns)
-        return draws / sizes + disbelief * mean
+        return draws / sizes + (disbelief + stretch * _is_unlabelled(model, columns)) * mean
 
     return draw
 

@@ -29,7 +29,7 @@ from .ledger import Event, State
 from .questions import Question, are_rows, row_questions
 from .raters import doubtful_answers
 from .rows import as_rows
-from .stopping import Advice, PlanEvaluator, advise, advise_answers
+from .stopping import ONLY_ENDINGS, Advice, PlanEvaluator, advise, advise_answers
 from .store import Store, check_label_count
 
 # %% ../../nbs/study/model.ipynb #6e38fc6d
@@ -190,6 +190,8 @@ def _trusted_state(model: Model, check: bool) -> State:
     if not state.told:
         raise ValueError("The study has no labels yet: ask for some and tell it their rewards first.")
     _warn_of_sameness(model, state)
+    if model.fit(state).knows_only_endings:
+        warnings.warn(ONLY_ENDINGS, stacklevel=4)
     slips = list(filter(is_typed, doubts(model, state)[1])) if check else []
     if slips:
         _warn_of_slips(model, slips)
