@@ -49,8 +49,8 @@ def peer_run(log: str, seed: int, learner: str, seconds: float) -> dict:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[20])
-    parser.add_argument("--seconds", type=float, default=30, help="of one core, for each learner's updates")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[30])
+    parser.add_argument("--seconds", type=float, default=60, help="of one core, for each learner's updates")
     arguments = parser.parse_args()
     runs = [
         {"log": log, "seed": seed, "learner": learner, "seconds": arguments.seconds}

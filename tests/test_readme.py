@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from rlf_nb.experiments.label_runs import with_shares
 from rlf_nb.sweeps.results import read_sweep
@@ -29,10 +30,11 @@ def test_the_links_exist():
     assert links and not [link for link in links if not (ROOT / link).exists()]
 
 
-def test_the_suites_scores_are_those_of_the_results_file():
-    runs = pd.read_csv(ROOT / "nbs/results/training.csv")
+@pytest.mark.parametrize("name, first", [("training", "dmsd"), ("training_held_out", "acrobot")])
+def test_the_suites_scores_are_those_of_the_results_file(name, first):
+    runs = pd.read_csv(ROOT / f"nbs/results/{name}.csv")
     scores = runs[runs.chosen].groupby(["labels", "log"]).score.mean()
-    logs = re.search(r"^\| Log \| (dmsd .*) \|$", README, re.MULTILINE)[1].split(" | ")
+    logs = re.search(rf"^\| Log \| ({first} .*) \|$", README, re.MULTILINE)[1].split(" | ")
     assert set(logs) == set(scores[0].index)
     for title, labels in [("100 labels", 100), ("Every reward", 0)]:
         assert " | ".join([title, *(f"{scores[labels, log]:.2f}" for log in logs)]) in README

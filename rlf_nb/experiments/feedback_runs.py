@@ -58,13 +58,12 @@ def _rewards(
     return ensemble.rewards().mean(axis=0), None
 
 
-def feedback_run(log: str, seed: int, kind: str, method: str, answers: int, learner: str) -> dict[str, float]:
+def feedback_run(log: str, seed: int, kind: str, method: str, answers: int) -> dict[str, float]:
     """The rewards' `correlation` with the truth, and the policy's `score` and `returns`."""
     truth = SuiteLog(_ENDINGS[log](), seed) if log in _ENDINGS else suite_log(log, seed)
     data = truth.data
     rewards, model = _rewards(data, seed, kind, method, answers)
-    learners = None if learner == "chosen" else learner
-    returns = truth.returns(train(data.with_rewards(rewards), learners, seed, progress=False, posterior=model))
+    returns = truth.returns(train(data.with_rewards(rewards), None, seed, progress=False, posterior=model))
     figures = {
         "correlation": np.corrcoef(rewards, data.rewards)[0, 1] if np.ptp(rewards) and np.ptp(data.rewards) else 0.0,
         "score": (returns - truth.logged) / (truth.best - truth.logged),
@@ -84,12 +83,11 @@ _ARMS = [
 ]
 
 
-def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = (30,), **where: Any) -> pd.DataFrame:
+def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = range(30, 35), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
-    runs = [(log, *arm, "iql" if log == "taxi" else "model-based") for arm, log in product(_ARMS, REPORTED)]
-    runs += [("battery", *arm, "chosen") for arm in _ARMS[:3]]
-    runs += [(log, "comparison", "ours", 30, "model-based") for log in ("pendulum", *_ENDINGS)]
-    names = ("seed", "log", "kind", "method", "answers", "learner")
+    runs = [(log, *arm) for arm, log in product(_ARMS, REPORTED)]
+    runs += [(log, "comparison", "ours", 30) for log in ("pendulum", *_ENDINGS)]
+    names = ("seed", "log", "kind", "method", "answers")
     settings = [dict(zip(names, (seed, *run), strict=True)) for seed, run in product(seeds, runs)]
     return run_sweep(feedback_run, settings, path, **where)
 
