@@ -90,7 +90,7 @@ def _complaint(error: Any) -> tuple[str, int]:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}.", 1
     if isinstance(error, DataError) and ("=" in str(error) or "`" in str(error)) and "--" not in str(error):
-        return f"{error} (On the command line, ids=['a', 'b'] is --ids a,b, step=[] is --step '', and so on.)", 1
+        return f"{error} (On the command line, ids=['a', 'b'] is --ids a,b and episode_length is --episode-length.)", 1
     if isinstance(error, ValueError | OSError | ImportError | FloatingPointError):
         return str(error), 1
     if isinstance(error, MemoryError):

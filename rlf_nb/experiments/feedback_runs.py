@@ -83,7 +83,7 @@ _ARMS = [
 ]
 
 
-def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = range(30, 35), **where: Any) -> pd.DataFrame:
+def feedback_sweep(path: str | os.PathLike, seeds: Sequence[int] = range(30, 33), **where: Any) -> pd.DataFrame:
     """Every arm on the reported half, and 30 comparisons on three more logs, running those that `path` lacks."""
     runs = [(log, *arm) for arm, log in product(_ARMS, REPORTED)]
     runs += [(log, "comparison", "ours", 30) for log in ("pendulum", *_ENDINGS)]
