@@ -1,10 +1,14 @@
 """From a log without rewards to a policy, with floors on its true score that lie well below the usual ones."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import rlf_nb as rlf
+from rlf_nb.evaluation.replay import ReplayEstimator, checked_estimate
 from rlf_nb.experiments.suite import suite_log
+from rlf_nb.rewards.model import Prediction
 
 
 def labelled(log, budget, mistake=lambda rewards: rewards):
@@ -78,3 +82,21 @@ def test_outcomes_alone_say_little_of_the_other_steps():
         study.annotate(check=False)
     study.run(lambda rows: log.rewards[rows], 70)
     assert not study.reward_model.knows_only_endings
+
+
+@pytest.mark.parametrize("deviation, is_shown", [(0.01, True), (5.0, False)])
+def test_no_gain_is_shown_that_is_finer_than_the_reward_model(deviation, is_shown):
+    """The weather moves the bill by 20, and the heater by under 1. The model's draws agree, whatever its deviation."""
+    rng = np.random.default_rng(0)
+    cold, setting = rng.normal(size=(4001, 1)), rng.uniform(-1, 1, 4000)
+    data = rlf.Transitions(cold[:-1], setting, cold[1:], episode=np.arange(4000) // 20)
+
+    def predict(steps, rows=slice(None)):
+        bill = -20 * steps.observations[rows, 0] - steps.actions[rows, 0] ** 2
+        return Prediction(bill, np.full(len(bill), deviation), bill)
+
+    model = SimpleNamespace(
+        predict=predict, sample=lambda steps, count, _, rows: np.tile(predict(steps, rows).mean, (count, 1))
+    )
+    estimate = checked_estimate(ReplayEstimator(model, members=2).fit(data), lambda rows: np.zeros((len(rows), 1)))
+    assert abs(estimate.gain - 20 / 3) < 1 and (estimate.gain_lower > 0) == is_shown

@@ -127,6 +127,8 @@ class ReplayEstimator(Estimator):
         self._bias, self._false_alarms = self._check()
         share = controllable_share(log, self._ensemble.members[0].dynamics, partial(self._rewards.mean, member=0))
         self._charge = _CHARGE * self._rewards.span * share
+        is_blurred = share < min(1, self._rewards.blur) and not log.data.terminated.all()
+        self._share_in_doubt = 1.0 if is_blurred else _EXTRAPOLATION
         return self
 
     @property
@@ -166,7 +168,7 @@ class ReplayEstimator(Estimator):
         shared, own = np.hstack([normal, -normal])
         logged = self._logged.mean() + _standard_error(self._logged) * shared
         doubt = self._reward_doubt(rollouts[0])
-        value = logged + gain + np.linalg.norm([*deviations, _EXTRAPOLATION * gain]) * own + doubt
+        value = logged + gain + np.linalg.norm([*deviations, self._share_in_doubt * gain]) * own + doubt
         exposed = np.mean([self._total(steps, steps.excess > 0) for steps in rollouts])
         charge = self._charge * max(0, exposed - self._false_alarms)
         outside = np.mean([np.mean(steps.excess > 0) for steps in rollouts])

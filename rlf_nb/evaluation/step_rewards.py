@@ -30,6 +30,7 @@ class KnownRewards:
         self.errors = np.where(np.any(folds, axis=0), (errors * folds).sum(axis=0), errors.mean(axis=0))
         self.bias = float(errors.mean())  # of a logged step
         self.span = reward_span(log.data.rewards)
+        self.blur = 0.0
 
     def mean(self, steps: Rollout, member: int) -> Float[np.ndarray, " n"]:
         return self._networks[member](steps.states, steps.actions, steps.next_states, steps.last) + self.bias
@@ -82,7 +83,9 @@ class PosteriorRewards:
 
     def __init__(self, log: Episodes, posterior: Posterior, seed: int, refits: Sequence[Posterior] = ()):
         self._log, self._posterior, self._seed, self._refits = log, posterior, seed, refits
-        self.span = reward_span(posterior.predict(log.data, even_rows(len(log.states), _ROWS)).mean)
+        mean, deviation, *_ = posterior.predict(log.data, even_rows(len(log.states), _ROWS))
+        self.span = reward_span(mean)
+        self.blur = float(np.median(deviation) / (mean.std() or 1))  # a step's doubt, in spreads of the rewards
         labelled = np.flatnonzero(log.data.labelled)
         self.errors = np.full(len(log.states), np.nan)
         self.errors[labelled] = log.data.rewards[labelled] - posterior.predict(log.data, labelled).mean

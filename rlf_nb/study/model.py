@@ -26,7 +26,7 @@ from .arguments import Wish, in_terms_of
 from .checks import doubtful_labels
 from .commands import command_line
 from .ledger import Event, State
-from .questions import Question, are_rows, row_questions
+from .questions import Question, row_questions
 from .raters import doubtful_answers
 from .rows import as_rows
 from .stopping import ONLY_ENDINGS, Advice, PlanEvaluator, advise, advise_answers
@@ -228,9 +228,9 @@ _FOLDS, _MOST_REFITTED = 5, 1000
 
 
 def refits(model: Model, state: State) -> list[RewardModel]:
-    """The reward model without each fold of the labels in turn; none if that would not help."""
+    """The reward model without each fold of the answers in turn; none if that would not help."""
     answers = answers_in(state)
-    if not are_rows(state.answers) or not 2 * _FOLDS <= len(answers) <= _MOST_REFITTED:
+    if not 2 * _FOLDS <= len(answers) <= _MOST_REFITTED:
         return []
     folds = np.argsort(np.argsort([answer.value for answer in answers], kind="stable")) % _FOLDS
     return [model.learner.fit_answers(list(compress(answers, folds != fold))) for fold in range(_FOLDS)]
