@@ -139,12 +139,14 @@ def _numbered(stems: str, names: Sequence[str]) -> list[str]:
     return sorted(found, key=order.__getitem__) if len(order) == len(found) else found  # obs_2 comes before obs_10
 
 
-def _by_letters(free: Sequence[str], names: Sequence[str]) -> Roles:
-    """The actions and rewards of a table that is headed s, a and r, as in a textbook."""
-    if not (_numbered("s", names) and _numbered("a", names) and "r" in map(plain_name, names)):
-        return {}
-    roles = {"actions": _numbered("a", free), "rewards": [name for name in free if plain_name(name) == "r"]}
-    return {role: found for role, found in roles.items() if found}
+def _by_letters(names: Sequence[str], roles: Roles) -> Roles:
+    """The roles, with `r` as the reward if the table is headed s, a and r and its actions are `a`, as in a textbook."""
+    free = _free(names, roles)
+    actions = roles.get("actions") or _numbered("actions?|acts?", free) or _numbered("a", free)
+    rewards = [name for name in free if plain_name(name) == "r"]
+    if rewards and actions and _numbered("s", names) and len(_numbered("a", actions)) == len(actions):
+        return {"actions": actions, "rewards": rewards} | roles
+    return roles
 
 
 def _plausible(names: Sequence[str]) -> list[str]:
@@ -189,7 +191,7 @@ def column_roles(
 ) -> Roles:
     """The columns of a table that have each role."""
     roles = find_roles(names, options, skipped=("observations", "actions", "next_observations", "lengths"))
-    roles = _by_letters(_free(names, roles), names) | roles
+    roles = _by_letters(names, roles)
     if "actions" not in roles:
         found = _numbered("actions?|acts?", _free(names, roles))
         plain = [name for name in found if not re.fullmatch(_ABOUT_ACTIONS, plain_name(name))]
